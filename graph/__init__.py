@@ -1,0 +1,1 @@
+"""The domain: database access, nodes, links, walks and search."""

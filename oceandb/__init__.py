@@ -1,0 +1,1 @@
+"""The program: command line, server, embedded PostgreSQL and importers."""
