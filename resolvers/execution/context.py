@@ -1,0 +1,52 @@
+"""What the resolvers of one request share."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+from strawberry.dataloader import DataLoader
+
+T = TypeVar("T")
+Arguments = dict[str, Any]
+Load = Callable[..., Awaitable[Sequence[Any]]]
+
+
+class Store(Protocol):
+    """One caller's access to the data. It is passed to every declared function as `db`."""
+
+    async def authenticate(self) -> object: ...
+
+    async def write(self, change: Callable[[], Awaitable[T]]) -> T: ...
+
+
+class Context:
+    __slots__ = ("_loaders", "authenticated", "db")
+
+    def __init__(self, db: Store) -> None:
+        self.db = db
+        self.authenticated = False
+        self._loaders: dict[Load, list[tuple[Arguments, DataLoader[Any, Any]]]] = {}
+
+    async def authenticate(self) -> None:
+        if not self.authenticated:
+            await self.db.authenticate()
+            self.authenticated = True
+
+    def loader(self, load: Load, arguments: Arguments) -> DataLoader[Any, Any]:
+        # Arguments hold lists and input objects, which compare but do not hash.
+        loaders = self._loaders.setdefault(load, [])
+        for known, loader in loaders:
+            if known == arguments:
+                return loader
+        loader = DataLoader(partial(load, self.db, **arguments))
+        loaders.append((arguments, loader))
+        return loader
+
+    async def write(self, resolve: Callable[..., Awaitable[T]], arguments: Arguments) -> T:
+        async def change() -> T:
+            # A write checks the caller before it starts the change.
+            self.authenticated = True
+            return await resolve(self.db, **arguments)
+
+        self._loaders.clear()
+        return await self.db.write(change)

@@ -1,0 +1,43 @@
+"""Assembles a Strawberry schema from declared types."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+import strawberry
+from graphql import Executor, GraphQLError
+from strawberry.schema.config import StrawberryConfig
+
+
+def _parse_time(value: object) -> datetime:
+    try:
+        moment = datetime.fromisoformat(value.upper() if isinstance(value, str) else "")
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise GraphQLError(
+            "Write a DateTime in ISO 8601, such as 2026-03-14T09:30:00Z, in the years 1 to 9999."
+        ) from None
+    return moment
+
+
+DATE_TIME = strawberry.scalar(
+    name="DateTime",
+    description="A moment in ISO 8601, such as 2026-03-14T09:30:00Z. Without a zone it is UTC.",
+    serialize=datetime.isoformat,
+    parse_value=_parse_time,
+)
+
+
+def make_schema(
+    query: type,
+    mutation: type | None = None,
+    types: Iterable[type] = (),
+    executor_class: type[Executor] | None = None,
+) -> strawberry.Schema:
+    """Without `executor_class`, the schema runs on Strawberry's stock executor."""
+    return strawberry.Schema(
+        query,
+        mutation,
+        types=types,
+        execution_context_class=executor_class,
+        config=StrawberryConfig(scalar_map={datetime: DATE_TIME}),
+    )
