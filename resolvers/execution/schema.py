@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 import strawberry
-from graphql import Executor, GraphQLError
+from graphql import Executor, GraphQLError, GraphQLObjectType
 from strawberry.schema.config import StrawberryConfig
 
 
@@ -34,10 +34,15 @@ def make_schema(
     executor_class: type[Executor] | None = None,
 ) -> strawberry.Schema:
     """Without `executor_class`, the schema runs on Strawberry's stock executor."""
-    return strawberry.Schema(
+    schema = strawberry.Schema(
         query,
         mutation,
         types=types,
         execution_context_class=executor_class,
         config=StrawberryConfig(scalar_map={datetime: DATE_TIME}),
     )
+    # Strawberry expects an instance of the class behind an interface. Rows are not.
+    for named in schema._schema.type_map.values():
+        if isinstance(named, GraphQLObjectType):
+            named.is_type_of = None
+    return schema
