@@ -1,0 +1,111 @@
+"""Brings a database to this program's schema, or says why it cannot."""
+
+from typing import TYPE_CHECKING, Any
+
+import asyncpg
+
+from graph.errors import Unavailable
+from graph.queries import queries
+from graph.resources import data_folder
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+OLDEST_POSTGRES = 16
+CONNECT_SECONDS = 10
+
+
+async def upgrade(url: str) -> None:
+    """Apply the missing revisions, all or none. Any number of processes may call this at once."""
+    connection = await _connect(url)
+    try:
+        if await _is_current(connection):
+            return
+        # Held until the connection closes.
+        await connection.execute(queries.lock_migrations)
+        if not await _is_current(connection):
+            await _prepare(connection)
+            await _apply_revisions(url)
+    except asyncpg.PostgresError as error:
+        raise Unavailable(f"The database could not be migrated: {error}") from error
+    finally:
+        await connection.close()
+
+
+async def _connect(url: str) -> "asyncpg.Connection[Any]":
+    try:
+        return await asyncpg.connect(url, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise Unavailable(
+            f"Cannot connect to PostgreSQL: {str(error) or 'no answer'}. "
+            "Check that it is running, and check OCEANDB_DATABASE_URL."
+        ) from error
+
+
+async def _is_current(connection: "asyncpg.Connection[Any]") -> bool:
+    # A revision's file name starts with its id, which spares a current database loading Alembic.
+    files = (data_folder("migrations") / "versions").glob("[0-9]*.py")
+    known = sorted(file.name.partition("_")[0] for file in files)
+    try:
+        revision: str | None = await connection.fetchval(queries.schema_revision)
+    except asyncpg.UndefinedTableError:
+        return False
+    if revision and revision not in known:
+        raise Unavailable(
+            f"The database is at revision {revision}, which is newer than this program "
+            f"(revision {known[-1]}). It was left untouched. Upgrade OceanDB to use it."
+        )
+    return revision == known[-1]
+
+
+async def _prepare(connection: "asyncpg.Connection[Any]") -> None:
+    """Name everything that an administrator has to do, in one message."""
+    [found] = await connection.fetch(queries.migration_prerequisites)
+    if found["version"] < OLDEST_POSTGRES:
+        raise Unavailable(
+            f"This is PostgreSQL {found['version']}. Use version {OLDEST_POSTGRES} or later."
+        )
+    if not found["vector_available"]:
+        raise Unavailable(
+            "This PostgreSQL lacks the extension `vector`. Install pgvector on its machine, then "
+            f"run `CREATE EXTENSION vector;` in database {found['database']} as an administrator."
+        )
+    cures = []
+    if not found["creates_roles"]:
+        cures.append(f"ALTER ROLE {found['role']} CREATEROLE;")
+    if not found["creates_tables"]:
+        cures.append(f"ALTER DATABASE {found['database']} OWNER TO {found['role']};")
+        cures.append(f"GRANT USAGE, CREATE ON SCHEMA public TO {found['role']};")
+    try:
+        await connection.execute(queries.install_vector)
+    except asyncpg.InsufficientPrivilegeError:
+        cures.append("CREATE EXTENSION vector;")
+    if cures:
+        heading = (
+            f"The role {found['role']} lacks a privilege or an extension. "
+            f"As an administrator, run this in database {found['database']}:"
+        )
+        raise Unavailable("\n  ".join([heading, *cures]))
+
+
+async def _apply_revisions(url: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from sqlalchemy import NullPool
+    from sqlalchemy.exc import DBAPIError
+    from sqlalchemy.ext.asyncio import create_async_engine
+
+    def run_alembic(connection: "Connection") -> None:
+        connection.exec_driver_sql(queries.set_migration_search_path)
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(data_folder("migrations")).replace("%", "%%"))
+        command.upgrade(config, "head")
+
+    engine = create_async_engine(
+        "postgresql+asyncpg://", async_creator=lambda: _connect(url), poolclass=NullPool
+    )
+    try:
+        async with engine.begin() as connection:
+            await connection.run_sync(run_alembic)
+    except DBAPIError as error:
+        raise Unavailable(f"The database could not be migrated: {error.orig}") from error

@@ -1,0 +1,104 @@
+"""A small synchronous client for the GraphQL API."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import httpx
+
+from graph.errors import OceanError, Unauthenticated, Unavailable
+from oceandb.home import Home
+from oceandb.settings import Settings
+
+# The server bounds its statements' time, so a slow answer is worth waiting for.
+TIMEOUT = httpx.Timeout(600, connect=10)
+
+
+class ApiError(OceanError):
+    """The first error of a response, with the server's `code` and `field`."""
+
+    def __init__(self, error: Mapping[str, Any]) -> None:
+        super().__init__(error["message"])
+        extensions = error.get("extensions") or {}
+        self.code = extensions.get("code", self.code)
+        self.field = extensions.get("field")
+
+
+class Client:
+    def __init__(self, url: str, token: str, relocate: Callable[[], str] | None = None) -> None:
+        """`relocate` gives the server's new address, should it have left this one."""
+        self.url = url.rstrip("/").removesuffix("/graphql")
+        self._relocate = relocate
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {token.strip()}"},
+            timeout=TIMEOUT,
+            # A proxy must not be shown a token that is meant for this machine.
+            trust_env=httpx.URL(url).host not in ("localhost", "127.0.0.1", "::1"),
+        )
+
+    def execute(self, document: str, variables: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """The response's `data`. Any failure is an `OceanError`, whose `code` tells which."""
+        response = self.request(document, variables)
+        if response.get("errors"):
+            raise ApiError(response["errors"][0])
+        data: dict[str, Any] = response["data"]
+        return data
+
+    def request(
+        self,
+        document: str,
+        variables: Mapping[str, Any] | None = None,
+        operation_name: str | None = None,
+    ) -> dict[str, Any]:
+        """The whole response, with any `errors` beside the `data`."""
+        body = {"query": document, "variables": variables, "operationName": operation_name}
+        try:
+            response = self._post(json.dumps(body))
+        except httpx.TransportError as error:
+            raise Unavailable(f"No answer from OceanDB at {self.url}: {error}") from error
+        try:
+            answer = response.json()
+        except ValueError:
+            answer = None
+        if not isinstance(answer, dict) or not answer.keys() & {"data", "errors"}:
+            raise Unavailable(
+                f"{self.url} answered with status {response.status_code} and no GraphQL result. "
+                "Check that it is the address of an OceanDB server."
+            )
+        return answer
+
+    def _post(self, body: str) -> httpx.Response:
+        def send() -> httpx.Response:
+            headers = {"Content-Type": "application/json"}
+            return self._http.post(f"{self.url}/graphql", content=body, headers=headers)
+
+        try:
+            return send()
+        except httpx.ConnectError:
+            # Nothing was sent, so even a mutation is safe to send now.
+            if not self._relocate:
+                raise
+            self.url = self._relocate()
+            return send()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def connect(settings: Settings) -> Client:
+    """A client for OCEANDB_URL, or else for the local server, which is started if need be."""
+    if settings.url:
+        if not settings.token:
+            raise Unauthenticated(
+                "OCEANDB_URL needs OCEANDB_TOKEN. Get one by running `oceandb token create` "
+                "on the server's machine."
+            )
+        return Client(settings.url, settings.token)
+    home = Home(settings)
+    return Client(home.server().url, home.token(), relocate=lambda: home.server().url)

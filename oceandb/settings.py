@@ -1,0 +1,59 @@
+"""Configuration, from OCEANDB_* environment variables."""
+
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
+
+from graph.errors import BadInput
+from graph.limits import Limits
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+CommaSeparated = Annotated[
+    tuple[str, ...],
+    NoDecode,
+    BeforeValidator(lambda text: text.replace(",", " ").split() if isinstance(text, str) else text),
+]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="OCEANDB_",
+        env_ignore_empty=True,
+        env_nested_delimiter="_",
+        env_nested_max_split=1,
+        frozen=True,
+    )
+
+    home: Folder = Field(default_factory=lambda: platformdirs.user_data_path("oceandb"))
+    cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("oceandb"))
+    conda_channel: str = "conda-forge"
+    database_url: str | None = Field(default=None, repr=False)
+    pool_size: int = Field(default=10, ge=1)
+    url: str | None = Field(default=None, pattern=r"^https?://[^/]")
+    token: str | None = Field(default=None, repr=False, pattern=r"^\s*[!-~]+\s*$")
+    allowed_hosts: CommaSeparated = ()
+    cors_origins: CommaSeparated = ()
+    idle_seconds: float = Field(default=3600, gt=0)
+    limits: Limits = Limits()
+
+    @field_validator("limits")
+    @classmethod
+    def _limits_are_positive(cls, limits: Limits) -> Limits:
+        for name in Limits.__dataclass_fields__:
+            if getattr(limits, name) <= 0:
+                raise ValueError(f"OCEANDB_LIMITS_{name.upper()} must be above zero")
+        return limits
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        variable = "_".join(["OCEANDB", *map(str, problem["loc"])]).upper()
+        raise BadInput(f"{problem['msg']}.", field=variable) from error
+    except SettingsError as error:
+        raise BadInput(f"Check the OCEANDB_* variables: {error}.") from error
