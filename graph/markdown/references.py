@@ -1,0 +1,88 @@
+"""One link as a page's text writes it: what it names, how, and the words around it."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+_QUOTE_REACH = 120
+_URL = re.compile(r"[a-z][a-z0-9+.-]*://|www\.", re.IGNORECASE)
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+# The sign in C# or F# belongs to the name.
+_NAME = re.compile(r"(?:[^#]|(?<=\b[A-Za-z])#(?=[#\s./]|$))*+")
+_LINE_BREAK = re.compile(r"[\r\n]")
+_LINE_MARKERS = re.compile(r"(?:[\s>]|(?:[-+*]|#{1,6}|[0-9]+[.)])\s)*+")
+_BEFORE_RELATION = re.compile(r"""[\s>]*[-+*]\s+(\w[\w-]*|"[^"]+"|'[^']+')(?:::)?[ \t]+""")
+_AFTER_RELATION = re.compile(r"\s*(?:\((.*)\)\s*)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    start: int
+    end: int
+    target: str  # as written, without the display text: `dir/Note#Heading`
+    label: str | None
+    wiki: bool
+    embed: bool
+
+    @property
+    def name(self) -> str:
+        """The page it names. Empty for a heading of the same page."""
+        return self.target[: self._name_end()].strip()
+
+    @property
+    def fragment(self) -> str | None:
+        """The heading or `^block` it names."""
+        return self.target[self._name_end() + 1 :].strip() or None
+
+    def _name_end(self) -> int:
+        return _end_of(_NAME, self.target) if "#" in self.target else len(self.target)
+
+    def quote(self, text: str) -> tuple[str, int]:
+        """The link with the words around it on its line, and where they start in the text."""
+        before, after = self._line(text)
+        if len(before) == _QUOTE_REACH and " " in before:
+            before = before.partition(" ")[2]
+        if len(after) == _QUOTE_REACH and " " in after:
+            after = after.rpartition(" ")[0]
+        before = before[_end_of(_LINE_MARKERS, before) :]
+        return before + text[self.start : self.end] + after.rstrip(), self.start - len(before)
+
+    def relation(self, text: str) -> tuple[str, str | None] | None:
+        """The type and context of a list item that reads `- type [[Target]] (context)`."""
+        if not self.wiki or self.embed:
+            return None
+        before, after = self._line(text, 500)
+        kind = _BEFORE_RELATION.fullmatch(before)
+        context = kind and _AFTER_RELATION.fullmatch(after)
+        return (kind[1], context[1]) if kind and context else None
+
+    def _line(self, text: str, reach: int = _QUOTE_REACH) -> tuple[str, str]:
+        before = text[max(0, self.start - reach) : self.start]
+        after = text[self.end : self.end + reach]
+        return before.rpartition("\n")[2].rpartition("\r")[2], _LINE_BREAK.split(after, 1)[0]
+
+
+def wikilink(start: int, end: int, inside: str, embed: bool) -> Reference | None:
+    target, piped, label = inside.partition("|")
+    # In a table the pipe is escaped.
+    target = (target.removesuffix("\\") if piped else target).strip()
+    if not target or _URL.match(target):
+        return None
+    return Reference(start, end, target, label.strip() or None, wiki=True, embed=embed)
+
+
+def markdown_link(
+    start: int, end: int, destination: str, label: str, embed: bool
+) -> Reference | None:
+    if destination.startswith("<"):
+        destination = destination[1:-1]
+    if not destination.strip() or _SCHEME.match(destination) or _URL.match(destination):
+        return None
+    target = unquote(_ESCAPE.sub(r"\1", destination)).replace("\0", "\ufffd").strip()
+    return Reference(start, end, target, label.strip() or None, wiki=False, embed=embed)
+
+
+def _end_of(pattern: re.Pattern[str], text: str) -> int:
+    found = pattern.match(text)
+    return found.end() if found else 0
