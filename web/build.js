@@ -1,0 +1,26 @@
+// Bundles src/ and copies public/ into dist/. hatch_build.py runs this when the package is built.
+import { cp } from "node:fs/promises";
+import { build } from "esbuild";
+
+const shared = {
+  bundle: true,
+  minify: true,
+  outdir: "dist",
+  jsx: "automatic",
+  loader: { ".ttf": "file", ".woff": "file", ".woff2": "file" },
+  legalComments: "linked",
+  logLevel: "error",
+};
+
+await Promise.all([
+  build({ ...shared, entryPoints: ["src/graphiql.jsx"], format: "esm", splitting: true }),
+  build({
+    ...shared,
+    entryPoints: {
+      "editor.worker": "monaco-editor/editor/editor.worker.js",
+      "json.worker": "monaco-editor/languages/features/json/json.worker.js",
+      "graphql.worker": "monaco-graphql/esm/graphql.worker.js",
+    },
+  }),
+  cp("public", "dist", { recursive: true }),
+]);
