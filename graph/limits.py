@@ -15,4 +15,12 @@ class Limits:
     search_candidates: int = 1_000
     depth: int = 20
     cost: int = 1_000_000
+    document_characters: int = 8 * 2**20
+    document_lines: int = 200_000
+    document_tokens: int = 50_000
+    fields: int = 10_000
+    aliases: int = 1_000
+    input_values: int = 250_000
+    input_depth: int = 64
+    response_characters: int = 256 * 2**20
     statement_seconds: float = 30
