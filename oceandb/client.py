@@ -99,6 +99,6 @@ def connect(settings: Settings) -> Client:
                 "OCEANDB_URL needs OCEANDB_TOKEN. Get one by running `oceandb token create` "
                 "on the server's machine."
             )
-        return Client(settings.url, settings.token)
+        return Client(str(settings.url), settings.token)
     home = Home(settings)
     return Client(home.server().url, home.token(), relocate=lambda: home.server().url)

@@ -45,7 +45,7 @@ class Home:
 
     def token(self) -> str:
         """The token that commands act as: OCEANDB_TOKEN, or else the first user's."""
-        return self.settings.token or self.token_file.read_text()
+        return (self.settings.token or self.token_file.read_text()).strip()
 
     def server(self) -> RunningServer:
         """The running server, started in the background if there is none."""
@@ -141,7 +141,7 @@ class Home:
         write_private(log_file, "")
         with log_file.open("ab") as log:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "oceandb.server", str(lock.fileno())],
+                [sys.executable, "-P", "-m", "oceandb.server"],
                 cwd=self.folder,
                 stdin=subprocess.PIPE,
                 stdout=log,

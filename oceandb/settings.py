@@ -1,10 +1,18 @@
 """Configuration, from OCEANDB_* environment variables."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from graph.errors import BadInput
@@ -32,12 +40,21 @@ class Settings(BaseSettings):
     conda_channel: str = "conda-forge"
     database_url: str | None = Field(default=None, repr=False)
     pool_size: int = Field(default=10, ge=1)
-    url: str | None = Field(default=None, pattern=r"^https?://[^/]")
+    url: HttpUrl | None = None
     token: str | None = Field(default=None, repr=False, pattern=r"^\s*[!-~]+\s*$")
     allowed_hosts: CommaSeparated = ()
     cors_origins: CommaSeparated = ()
     idle_seconds: float = Field(default=3600, gt=0)
     limits: Limits = Limits()
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _origins_as_browsers_send_them(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
+        origins = tuple(origin.lower().rstrip("/") for origin in origins)
+        for origin in origins:
+            if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/*]+", origin):
+                raise ValueError(f"{origin} is not an origin such as https://app.example.com")
+        return origins
 
     @field_validator("limits")
     @classmethod
@@ -54,6 +71,8 @@ def load_settings() -> Settings:
     except ValidationError as error:
         problem = error.errors()[0]
         variable = "_".join(["OCEANDB", *map(str, problem["loc"])]).upper()
-        raise BadInput(f"{problem['msg']}.", field=variable) from error
+        raise BadInput(
+            f"{problem['msg'].removeprefix('Value error, ')}.", field=variable
+        ) from error
     except SettingsError as error:
         raise BadInput(f"Check the OCEANDB_* variables: {error}.") from error

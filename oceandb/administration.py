@@ -1,0 +1,83 @@
+"""What the administrator does with the database owner's rights, outside the API."""
+
+import asyncio
+import getpass
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from graph import accounts, migrate, tokens
+from graph.database import Database, Row, Session
+from graph.errors import Conflict, Forbidden, NotFound, Unauthenticated
+from graph.queries import queries
+from graph.tokens import TokenDraft
+from oceandb.files import write_private
+from oceandb.home import Home
+from oceandb.settings import Settings
+from oceandb.workspaces import pick_workspace
+
+T = TypeVar("T")
+
+
+def administer(settings: Settings, work: Callable[[Session], Awaitable[T]]) -> T:
+    """Run `work` in one transaction. An embedded database is started if need be."""
+    if settings.url:
+        raise Forbidden(
+            "Only the administrator can do this. Run it on the server's machine, "
+            "without OCEANDB_URL."
+        )
+
+    async def run(url: str) -> T:
+        async with _opened(url) as database, database.admin() as db:
+            return await work(db)
+
+    return asyncio.run(run(settings.database_url or Home(settings).server().database_url))
+
+
+async def prepare(url: str, token_file: Path) -> None:
+    """Make the database ready to serve, and keep a working token of its first user."""
+    async with _opened(url) as database:
+        with suppress(FileNotFoundError, Unauthenticated):
+            async with database.session(token_file.read_text().strip()) as db:
+                await db.authenticate()
+                return
+        async with database.admin() as db:
+            issued = await issue_token(db, None, TokenDraft(name="command line"))
+        write_private(token_file, issued["secret"])
+
+
+async def issue_token(
+    db: Session, user_name: str | None, draft: TokenDraft, workspaces: Sequence[str] = ()
+) -> Row:
+    """A token of the named user or else the first, limited to any `workspaces` (slugs or ids)."""
+    user = await accounts.user_named(db, user_name)
+    if user is None:
+        raise NotFound(f"No user is called {user_name}. Create one with `oceandb user add`.")
+    if workspaces:
+        theirs = await db.fetch(queries.workspaces_of_user, user["id"])
+        draft = replace(draft, workspace_ids=[pick_workspace(theirs, each) for each in workspaces])
+    return await tokens.issue(db, user["id"], draft)
+
+
+@asynccontextmanager
+async def _opened(url: str) -> AsyncIterator[Database]:
+    """The database, migrated and with its first user."""
+    await migrate.upgrade(url)
+    database = await Database.connect(url, pool_size=1)
+    try:
+        async with database.admin() as db:
+            if await accounts.user_named(db, None) is None:
+                with suppress(Conflict):  # Another process got there first.
+                    await accounts.add_user(db, _login_name())
+        yield database
+    finally:
+        await database.close()
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "owner"

@@ -1,0 +1,32 @@
+"""The `oceandb` command.
+
+Each module here holds one group of commands. They import what they need when they run, so that
+`--help` stays quick.
+"""
+
+import sys
+
+import typer
+
+from graph.errors import OceanError
+from oceandb.cli import accounts, query, serving
+
+app = typer.Typer(
+    help="One memory for all your AI agents: a typed link graph, served as GraphQL.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(serving.serve)
+app.command()(serving.stop)
+app.command()(query.query)
+app.add_typer(accounts.user, name="user")
+app.add_typer(accounts.token, name="token")
+
+
+def main() -> None:
+    try:
+        app(prog_name="oceandb")
+    except (OceanError, OSError) as error:
+        sys.exit(f"Error: {error}")

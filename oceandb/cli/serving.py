@@ -1,0 +1,52 @@
+"""Commands that start and stop the server."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graph.errors import OceanError
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8420,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    imports: Annotated[
+        list[Path] | None,
+        typer.Option("--import", exists=True, help="A file or folder to import first. Repeatable."),
+    ] = None,
+) -> None:
+    """Start the database and serve the API, until Ctrl-C."""
+    from oceandb.client import Client
+    from oceandb.home import Home
+    from oceandb.server import process
+    from oceandb.settings import load_settings
+
+    settings = load_settings()
+    home = Home(settings.model_copy(update={"allowed_hosts": (*settings.allowed_hosts, host)}))
+
+    def import_first(url: str) -> None:
+        from oceandb.importers import import_paths
+
+        try:
+            with Client(url, home.token()) as client:
+                import_paths(client, imports or [])
+        except (OceanError, OSError) as error:
+            typer.echo(f"The import failed: {error}", err=True)
+
+    def print_link(url: str) -> None:
+        typer.echo(f"OceanDB is serving {url}/graphql\nSign in: {url}/#token={home.token()}")
+
+    with process.listen(host, port) as listener, home.claim():
+        process.run(
+            home, listener, first_import=import_first if imports else None, on_ready=print_link
+        )
+
+
+def stop() -> None:
+    """Stop the server and its embedded database."""
+    from oceandb.home import Home
+    from oceandb.settings import load_settings
+
+    stopped = Home(load_settings()).stop()
+    typer.echo("Stopped." if stopped else "No server is running.")
