@@ -1,0 +1,5 @@
+pytest_plugins = [
+    "tests.postgres",
+    "tests.command",
+    "tests.people",
+]
