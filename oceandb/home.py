@@ -90,8 +90,14 @@ class Home:
     def announce(self, server: RunningServer) -> None:
         write_private(self._server_file, json.dumps(asdict(server)))
 
+    def is_mine(self) -> bool:
+        """False once this process has withdrawn, or its folder has been deleted or replaced."""
+        server = self._announced()
+        return server is not None and server.pid == os.getpid()
+
     def withdraw(self) -> None:
-        self._server_file.unlink(missing_ok=True)
+        if self.is_mine():
+            self._server_file.unlink()
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -112,7 +118,7 @@ class Home:
             if server := self._announced():
                 return server
             time.sleep(POLL_SECONDS)
-        self.withdraw()
+        self._server_file.unlink(missing_ok=True)
         return lock
 
     def _announced(self) -> RunningServer | None:

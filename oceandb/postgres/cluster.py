@@ -87,7 +87,7 @@ class Cluster:
             self._process.send_signal(signal.SIGINT)
             self._process.wait()
             self._process = None
-        if self.folder.exists():
+        elif self.folder.exists():
             self._vacate().close()
         if self._socket_folder != self.data:
             shutil.rmtree(self._socket_folder.parent, ignore_errors=True)

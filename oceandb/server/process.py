@@ -20,6 +20,7 @@ from oceandb.errors import StartupError
 from oceandb.home import Home, RunningServer
 from oceandb.server.app import create_app
 
+SUPERVISE_SECONDS = 0.25
 RESTART_PAUSE_SECONDS = 5
 DRAIN_SECONDS = 30
 # A request makes many short-lived objects and few cycles, so collecting often is wasted time.
@@ -64,7 +65,8 @@ def run(
     finally:
         _on_stop_signal(lambda _: None)
         home.withdraw()
-        home.cluster.stop()
+        if embedded:
+            home.cluster.stop()
 
 
 def _url(listener: socket.socket) -> str:
@@ -120,8 +122,7 @@ class _Server(uvicorn.Server):
         self._home.announce(self._identity)
         threading.Thread(target=self._get_ready, daemon=True).start()
         async with asyncio.TaskGroup() as tasks:
-            if self._identity.embedded:
-                tasks.create_task(self._keep_database_running())
+            tasks.create_task(self._supervise())
             await super().main_loop()
             self._home.withdraw()
 
@@ -145,14 +146,17 @@ class _Server(uvicorn.Server):
         if self._on_ready and not self.should_exit:
             self._on_ready(self._identity.url)
 
-    async def _keep_database_running(self) -> None:
+    async def _supervise(self) -> None:
         cluster, next_try = self._home.cluster, 0.0
         while not self.should_exit:
-            await asyncio.sleep(0.1)
-            if not cluster.running and not self.should_exit and time.monotonic() >= next_try:
+            if not self._home.is_mine():
+                log.error("%s has been deleted or replaced. Stopping.", self._home.folder)
+                self.should_exit = True
+            elif self._identity.embedded and not cluster.running and time.monotonic() >= next_try:
                 log.warning("PostgreSQL has stopped. Starting it again.")
                 try:
                     await asyncio.to_thread(cluster.start)
                 except (StartupError, OSError) as error:
                     log.error("%s", error)
                     next_try = time.monotonic() + RESTART_PAUSE_SECONDS
+            await asyncio.sleep(SUPERVISE_SECONDS)
