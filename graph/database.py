@@ -1,0 +1,224 @@
+"""Connections to PostgreSQL, and the transactions that a caller's requests run in."""
+
+import asyncio
+import hashlib
+import logging
+import random
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, Protocol, Self, TypeVar
+
+import asyncpg
+
+from graph import errors
+from graph.limits import Limits
+from graph.queries import queries
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED;"
+_WRITE_TRIES = 6
+_POOL_WAIT_SECONDS = 30
+_DRIVER_ERRORS = (asyncpg.PostgresError, asyncpg.InterfaceError, OSError)
+_REFUSALS = {
+    "OD400": errors.BadInput,
+    "OD401": errors.Unauthenticated,
+    "OD403": errors.Forbidden,
+    "OD404": errors.NotFound,
+    "OD409": errors.Conflict,
+}
+
+
+class Row(Protocol):
+    """A record from the database, or a dict that stands in for one."""
+
+    def __getitem__(self, column: str, /) -> Any: ...
+
+
+class Deadlock(errors.Conflict):
+    """Two writes waited for each other, and PostgreSQL rolled this one back."""
+
+
+def hash_secret(secret: str) -> str:
+    """Secrets are long and random, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+@contextmanager
+def on_duplicate(error: errors.OceanError) -> Iterator[None]:
+    """Raises `error` in place of a unique violation."""
+    try:
+        yield
+    except asyncpg.UniqueViolationError:
+        raise error from None
+
+
+class Database:
+    def __init__(self, pool: "asyncpg.Pool[Any]", limits: Limits) -> None:
+        self.pool = pool
+        self.limits = limits
+        self._timeout_ms = round(limits.statement_seconds * 1000)
+
+    @classmethod
+    async def connect(cls, url: str, limits: Limits | None = None, pool_size: int = 10) -> Self:
+        pool = await asyncpg.create_pool(
+            url,
+            min_size=1,
+            max_size=pool_size,
+            statement_cache_size=500,
+            max_cached_statement_lifetime=0,
+            reset=_nothing_to_reset,
+        )
+        return cls(pool, limits or Limits())
+
+    def session(self, token: str) -> "Session":
+        # The hash is hexadecimal, so it can stand in the text and share BEGIN's round trip.
+        return Session(self, f"SELECT sign_in('{hash_secret(token)}', {self._timeout_ms})")
+
+    @asynccontextmanager
+    async def admin(self) -> AsyncIterator["Session"]:
+        """One transaction with the database owner's rights, outside the policies."""
+        async with Session(self, "") as session, session.transaction():
+            yield session
+
+    async def close(self) -> None:
+        await self.pool.close()
+
+
+async def _nothing_to_reset(_connection: object) -> None:
+    """Identity, role and settings are all local to a transaction."""
+
+
+class Session:
+    """One caller's work on one connection: reads share a snapshot, each write commits alone."""
+
+    def __init__(self, database: Database, sign_in: str) -> None:
+        self.limits = database.limits
+        self._pool = database.pool
+        self._sign_in = sign_in
+        self._connection: Any = None
+        self._in_transaction = False
+        self._caller: Row | None = None
+        self._turn = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def authenticate(self) -> None:
+        async with self._turn:
+            if not self._in_transaction:
+                await self._begin(_READ)
+
+    async def caller(self) -> Row:
+        """The fields of the SQL type `caller`, as of this transaction."""
+        if self._caller is None:
+            [self._caller] = await self.fetch(queries.caller)
+        return self._caller
+
+    async def fetch(self, query: str, *args: object) -> list[Row]:
+        async with self._turn:
+            if not self._in_transaction:
+                await self._begin(_READ)
+            try:
+                rows: list[Row] = await self._connection.fetch(query, *args)
+            except _DRIVER_ERRORS as error:
+                raise _explained(error) from error
+        return rows
+
+    async def fetchrow(self, query: str, *args: object) -> Row | None:
+        rows = await self.fetch(query, *args)
+        return rows[0] if rows else None
+
+    async def fetchval(self, query: str, *args: object) -> Any:
+        row: Any = await self.fetchrow(query, *args)
+        return None if row is None else row[0]
+
+    async def execute(self, query: str, *args: object) -> None:
+        await self.fetch(query, *args)
+
+    async def write(self, change: Callable[[], Awaitable[T]]) -> T:
+        """Runs `change` in a transaction of its own, and returns once that has committed."""
+        attempt = 1
+        while True:
+            try:
+                async with self.transaction():
+                    return await change()
+            except Deadlock:
+                if attempt == _WRITE_TRIES:
+                    raise
+                await asyncio.sleep(random.uniform(0, 0.02 * 2**attempt))
+                attempt += 1
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[None]:
+        """A write with no second try."""
+        await self._abandon()
+        await self._begin(_WRITE)
+        try:
+            yield
+            await self._commit()
+        finally:
+            await self._abandon()
+
+    async def close(self) -> None:
+        try:
+            await self._abandon()
+        finally:
+            await self._release()
+
+    async def _begin(self, begin: str) -> None:
+        self._caller = None
+        try:
+            if self._connection is None:
+                self._connection = await self._pool.acquire(timeout=_POOL_WAIT_SECONDS)
+            self._in_transaction = True
+            await self._connection.execute(begin + self._sign_in)
+        except _DRIVER_ERRORS as error:
+            await self._abandon()
+            raise _explained(error) from error
+
+    async def _commit(self) -> None:
+        try:
+            outcome = await self._connection.execute("COMMIT")
+        except _DRIVER_ERRORS as error:
+            raise _explained(error) from error
+        self._in_transaction = False
+        if outcome != "COMMIT":
+            raise RuntimeError("A write went on after one of its statements had failed.")
+
+    async def _abandon(self) -> None:
+        if self._in_transaction:
+            self._in_transaction = False
+            try:
+                await self._connection.execute("ROLLBACK")
+            except _DRIVER_ERRORS:
+                await self._release()
+
+    async def _release(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            await self._pool.release(connection)
+
+
+def _explained(error: Exception) -> Exception:
+    """The coded error for a failure that a caller can act on; any other stays as it is."""
+    state = getattr(error, "sqlstate", None) or ""
+    if refusal := _REFUSALS.get(state):
+        return refusal(error.args[0])
+    if isinstance(error, asyncpg.DeadlockDetectedError):
+        return Deadlock("This write collided with others and changed nothing. Send it again.")
+    if isinstance(error, asyncpg.ForeignKeyViolationError):
+        log.info("A write lost a race: %s", error)
+        return errors.Conflict("Something this write refers to was just removed. Read it again.")
+    if isinstance(error, asyncpg.QueryCanceledError):
+        return errors.LimitExceeded("A statement ran past the time limit. Ask for less at once.")
+    # Classes 08, 53, 57 and 58: connection, resources, shutdown and I/O.
+    if not state or state.startswith(("08", "53", "57", "58")):
+        log.warning("The database is unavailable: %r", error)
+        return errors.Unavailable("The database is unavailable or busy. Try again shortly.")
+    return error

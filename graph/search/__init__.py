@@ -1,0 +1,1 @@
+"""Keyword search: terms, the index they are stored in, queries and snippets."""

@@ -1,0 +1,60 @@
+-- name: nodes_by_id
+SELECT id, workspace_id, kind AS node_kind, title, author_id, agent, project_id, created_at,
+       occurred_at, retracted_at IS NOT NULL AS retracted, retraction_reason
+FROM nodes WHERE id = ANY ($1);
+
+-- name: texts_of_nodes
+-- The text that a quote of each node is checked against; for a page, with its version.
+SELECT id, content AS text, NULL::integer AS version FROM entries WHERE id = ANY ($1)
+UNION ALL
+SELECT id, content, version FROM pages WHERE id = ANY ($1)
+UNION ALL
+SELECT id, body, NULL FROM insights WHERE id = ANY ($1);
+
+-- name: nodes_in_states
+-- Newest first, one index range for each workspace and state.
+-- $1 filter, $2 kind, $3 and $4 the time and id to go on from, $5 limit
+SELECT n.* FROM filter_scopes($1) scope
+CROSS JOIN unnest(filter_states($1)) AS wanted (state)
+CROSS JOIN LATERAL (
+    SELECT n.id, n.workspace_id, n.title, n.occurred_at, n.project_id
+    FROM filtered_nodes($1, '{}') n
+    WHERE n.workspace_id = scope.workspace_id AND n.kind = $2 AND n.state = wanted.state
+      AND (n.occurred_at, n.id) < ($3, $4)
+    ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5
+) n;
+
+-- name: nodes_with_labels
+-- The same, read from the index of the filter's first label.
+SELECT n.* FROM filter_scopes($1) scope
+CROSS JOIN LATERAL (
+    SELECT n.*
+    FROM (
+        SELECT l.node_id FROM node_labels l
+        WHERE l.workspace_id = scope.workspace_id AND l.label_id = scope.labels[1] AND l.kind = $2
+          AND (l.occurred_at, l.node_id) < ($3, $4)
+          AND l.occurred_at BETWEEN coalesce(($1::node_filter).since, '-infinity')
+                                AND coalesce(($1::node_filter).until, 'infinity')
+        ORDER BY l.occurred_at DESC, l.node_id DESC
+        OFFSET 0
+    ) labelled
+    CROSS JOIN LATERAL (
+        SELECT n.id, n.workspace_id, n.title, n.occurred_at, n.project_id
+        FROM filtered_nodes($1, scope.labels[2:]) n
+        WHERE n.workspace_id = scope.workspace_id AND n.id = labelled.node_id
+        OFFSET 0
+    ) n
+    LIMIT $5
+) n;
+
+-- name: list_nodes
+{{nodes_in_states}} ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5;
+
+-- name: count_nodes
+SELECT count(*) FROM ({{nodes_in_states}}) listed;
+
+-- name: list_labelled_nodes
+{{nodes_with_labels}} ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5;
+
+-- name: count_labelled_nodes
+SELECT count(*) FROM ({{nodes_with_labels}}) listed;

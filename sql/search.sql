@@ -1,0 +1,65 @@
+-- name: drop_outdated_passages
+-- Keeps the passages that an edit left as they were, and with them what refers to them.
+-- $1 workspace, $2 the rewritten nodes, $3 to $6 their new passages
+DELETE FROM passages
+WHERE workspace_id = $1 AND node_id = ANY ($2)
+  AND (node_id, ordinal) IN (
+      SELECT node_id, ordinal FROM (
+          SELECT node_id, ordinal, content, terms::text FROM passages
+          WHERE workspace_id = $1 AND node_id = ANY ($2)
+          EXCEPT
+          SELECT node_id, ordinal, content, terms::tsvector::text
+          FROM unnest($3::text[], $4::integer[], $5::text[], $6::text[])
+              AS g (node_id, ordinal, content, terms)
+      ) outdated
+  );
+
+-- name: add_passages
+-- $1 workspace, $2 nodes, $3 ordinals, $4 texts, $5 terms
+INSERT INTO passages (workspace_id, node_id, ordinal, content, terms)
+SELECT $1, node_id, ordinal, content, terms::tsvector
+FROM unnest($2::text[], $3::integer[], $4::text[], $5::text[]) AS g (node_id, ordinal, content, terms)
+ON CONFLICT DO NOTHING;
+
+-- name: file_terms
+-- $1 workspace, $2 shelf, $3 nodes, $4 their lengths in terms
+SELECT file_terms($1, $2, $3, $4);
+
+-- name: search
+-- One page of hits, best first, each with the number of candidates found. When there are too
+-- many to rank, nodes that match in their title are ranked as well, however old they are.
+-- $1 filter, $2 shelves, $3 the alternatives as JSON, $4 scored terms, $5 bonus terms,
+-- $6 most candidates, $7 and $8 the score and id to go on from, $9 limit
+WITH alternatives AS (
+    SELECT * FROM jsonb_to_recordset($3::text::jsonb)
+        AS a (required text[], titled text[], phrases tsquery[], excluded tsquery[])
+), found AS MATERIALIZED (
+    SELECT DISTINCT ON (m.id) m.* FROM alternatives a
+    CROSS JOIN keyword_matches($1, $2, a.required, a.phrases, a.excluded, $4, $5, $6 + 1) m
+), counted AS (
+    SELECT count(*) > $6 AS truncated FROM found
+), titled AS (
+    SELECT m.* FROM alternatives a
+    CROSS JOIN keyword_matches($1, $2, a.titled, a.phrases, a.excluded, $4, $5, $6 / 10) m
+    WHERE (TABLE counted)
+)
+SELECT counted.truncated, hit.*
+FROM counted
+LEFT JOIN LATERAL (
+    SELECT DISTINCT * FROM (
+        (SELECT * FROM found WHERE (score, id) < ($7, $8) ORDER BY score DESC, id DESC LIMIT $9)
+        UNION ALL
+        SELECT * FROM titled WHERE (score, id) < ($7, $8)
+    ) ranked
+    ORDER BY score DESC, id DESC LIMIT $9
+) hit ON true;
+
+-- name: best_passages
+-- For each node, in order, its best passage. $1 nodes, $2 and $3 a strict and a loose tsquery for each
+SELECT (
+    SELECT p.content FROM passages p WHERE p.node_id = g.node_id
+    ORDER BY p.terms @@ g.exact::tsquery DESC, ts_rank(p.terms, g.loose::tsquery) DESC, p.ordinal
+    LIMIT 1
+) AS content
+FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS g (node_id, exact, loose, place)
+ORDER BY g.place;
