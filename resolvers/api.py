@@ -3,15 +3,18 @@
 from typing import Any
 
 from graph.database import Database
-from graph.errors import OceanError
-from resolvers.execution.context import Context
+from resolvers.execution.errors import Response, refusal
+from resolvers.execution.executor import PlannedExecutor
+from resolvers.execution.runner import Runner
 from resolvers.schema import build_schema
 
 
 class Api:
     def __init__(self, database: Database, *, planned: bool = True) -> None:
+        """Without `planned`, requests run on Strawberry's stock executor, for comparison."""
         self.database = database
-        self.schema = build_schema(None)
+        self.schema = build_schema(PlannedExecutor if planned else None)
+        self.runner = Runner(self.schema, database.limits)
 
     async def execute(
         self,
@@ -19,14 +22,10 @@ class Api:
         document: str,
         variables: dict[str, Any] | None = None,
         operation_name: str | None = None,
-    ) -> dict[str, Any]:
-        async with self.database.session(token) as db:
-            result = await self.schema.execute(
-                document, variables, Context(db), operation_name=operation_name
-            )
-        response: dict[str, Any] = {"data": result.data}
-        for error in result.errors or ():
-            cause = error.original_error
-            extensions = cause.extensions if isinstance(cause, OceanError) else {"code": "INTERNAL"}
-            response.setdefault("errors", []).append({**error.formatted, "extensions": extensions})
-        return response
+    ) -> Response:
+        """A response ready for JSON. Every failure is in its `errors`, with a code."""
+        try:
+            async with self.database.session(token) as db:
+                return await self.runner.run(db, document, variables, operation_name)
+        except Exception as error:
+            return refusal(error)

@@ -1,5 +1,6 @@
 """What the resolvers of one request share."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -20,12 +21,13 @@ class Store(Protocol):
 
 
 class Context:
-    __slots__ = ("_loaders", "authenticated", "db")
+    __slots__ = ("_loaders", "_reads", "authenticated", "db")
 
     def __init__(self, db: Store) -> None:
         self.db = db
         self.authenticated = False
         self._loaders: dict[Load, list[tuple[Arguments, DataLoader[Any, Any]]]] = {}
+        self._reads: list[asyncio.Future[Any]] = []
 
     async def authenticate(self) -> None:
         if not self.authenticated:
@@ -38,9 +40,22 @@ class Context:
         for known, loader in loaders:
             if known == arguments:
                 return loader
-        loader = DataLoader(partial(load, self.db, **arguments))
+        loader = DataLoader(partial(self.read, load, **arguments))
         loaders.append((arguments, loader))
         return loader
+
+    def read(
+        self, function: Callable[..., Awaitable[T]], /, *keys: Any, **arguments: Any
+    ) -> Awaitable[T]:
+        """For resolvers. The stock executor cancels those whose result it no longer needs, and a
+        cancelled statement would end the snapshot that the others read."""
+        self._reads.append(task := asyncio.ensure_future(function(self.db, *keys, **arguments)))
+        return asyncio.shield(task)
+
+    async def finish_reads(self) -> None:
+        while self._reads:
+            reads, self._reads = self._reads, []
+            await asyncio.gather(*reads, return_exceptions=True)
 
     async def write(self, resolve: Callable[..., Awaitable[T]], arguments: Arguments) -> T:
         async def change() -> T:
@@ -48,5 +63,6 @@ class Context:
             self.authenticated = True
             return await resolve(self.db, **arguments)
 
+        await self.finish_reads()
         self._loaders.clear()
         return await self.db.write(change)

@@ -113,7 +113,7 @@ def root(resolve: Callable[..., Awaitable[Any]], *, description: str) -> Any:
     """A field of Query: `resolve(db, **arguments)`."""
 
     async def read(info: Info, **arguments: Any) -> Any:
-        return await resolve(info.context.db, **arguments)
+        return await info.context.read(resolve, **arguments)
 
     return _field(Root(resolve, writes=False), read, description, _arguments(resolve, after=1))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import Any
 
 import strawberry
 from graphql import Executor, GraphQLError, GraphQLObjectType
@@ -31,7 +32,7 @@ def make_schema(
     query: type,
     mutation: type | None = None,
     types: Iterable[type] = (),
-    executor_class: type[Executor] | None = None,
+    executor_class: type[Executor[Any]] | None = None,
 ) -> strawberry.Schema:
     """Without `executor_class`, the schema runs on Strawberry's stock executor."""
     schema = strawberry.Schema(

@@ -1,0 +1,160 @@
+"""Takes a request from its text to its response, and remembers the documents it has seen."""
+
+import asyncio
+import sys
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from typing import Any
+
+import strawberry
+from graphql import ExecutionResult, OperationType, default_field_resolver, default_type_resolver
+from graphql.execution.values import VariableValues
+from strawberry.execution import optimized_is_awaitable
+
+from graph.errors import BadInput, OceanError
+from graph.limits import Limits
+from resolvers.execution.context import Arguments, Context, Store
+from resolvers.execution.cost import Sizes, check_cost, sizes_of
+from resolvers.execution.documents import Operation, read_operation
+from resolvers.execution.errors import InvalidRequest, Response, field_errors
+from resolvers.execution.executor import PlannedExecutor
+from resolvers.execution.inputs import coerce_variables
+from resolvers.execution.plan import Plan
+
+CACHE_BYTES = 16 * 2**20
+# Roughly what a token of a syntax tree, or a field of a plan, keeps in memory.
+BYTES_PER_PART = 500
+# Reading a document this long costs far more than a thread and a round trip do.
+LONG_DOCUMENT = 10_000
+
+CacheKey = tuple[str, str | None]
+
+
+class WriteRefused(BadInput):
+    """A mutation, from a caller that only runs queries."""
+
+
+@dataclass(slots=True)
+class _Known:
+    operation: Operation
+    # By the values of the operation's conditions, with the sizes that last passed the cost check.
+    plans: dict[tuple[Any, ...], tuple[Plan, Sizes]] = field(default_factory=dict)
+    weight: int = 0
+
+
+class Runner:
+    def __init__(self, schema: strawberry.Schema, limits: Limits) -> None:
+        self._schema = schema._schema
+        self._executor_class = schema.execution_context_class
+        self._limits = limits
+        self._known: OrderedDict[CacheKey, _Known] = OrderedDict()
+        self._weight = 0
+
+    async def run(
+        self,
+        db: Store,
+        document: str,
+        variables: dict[str, Any] | None = None,
+        operation_name: str | None = None,
+        *,
+        may_write: bool = True,
+    ) -> Response:
+        """Raises when the request cannot start; `refusal` makes a response of that."""
+        context = Context(db)
+        key = (document, operation_name)
+        try:
+            known = self._known.get(key)
+            if known is None:
+                known = _Known(await self._read(context, document, operation_name))
+            else:
+                self._known.move_to_end(key)
+            operation = known.operation
+            writes = operation.definition.operation is OperationType.MUTATION
+            if writes and not may_write:
+                raise WriteRefused("This is a mutation, and only queries can be sent this way.")
+            values = coerce_variables(
+                self._schema, operation.definition, variables or {}, self._limits
+            )
+            plan, arguments = self._plan(key, known, values)
+        except (OceanError, InvalidRequest):
+            # What is wrong with a request tells of the schema.
+            await context.authenticate()
+            raise
+        if not writes:
+            await context.authenticate()
+        result = await self._execute(context, operation, values, plan, arguments)
+        # Each write checks the caller, but a mutation may have got to none.
+        await context.authenticate()
+        if result.errors:
+            return {"data": result.data, "errors": field_errors(result.errors)}
+        return {"data": result.data}
+
+    async def _read(self, context: Context, document: str, name: str | None) -> Operation:
+        if len(document) < LONG_DOCUMENT:
+            return read_operation(self._schema, document, name, self._limits)
+        await context.authenticate()
+        return await asyncio.to_thread(read_operation, self._schema, document, name, self._limits)
+
+    def _plan(
+        self, key: CacheKey, known: _Known, values: VariableValues
+    ) -> tuple[Plan, list[Arguments]]:
+        operation = known.operation
+        variant = tuple(map(values.coerced.get, operation.conditions))
+        kept = known.plans.get(variant)
+        plan, affordable = kept or (
+            Plan(self._schema, operation.definition, operation.fragments, values, self._limits),
+            None,
+        )
+        arguments = plan.bind(values)
+        sizes = sizes_of(plan, arguments)
+        if sizes != affordable:
+            check_cost(plan, sizes)
+            known.plans[variant] = (plan, sizes)
+            if kept is None:
+                self._remember(key, known)
+        return plan, arguments
+
+    def _remember(self, key: CacheKey, known: _Known) -> None:
+        if earlier := self._known.pop(key, None):
+            self._weight -= earlier.weight
+        parts = known.operation.tokens + sum(plan.size for plan, _ in known.plans.values())
+        # The text is kept, and the strings in it once more.
+        known.weight = 2 * sys.getsizeof(key[0]) + BYTES_PER_PART * parts
+        # One huge document must not push out all the others.
+        if known.weight <= CACHE_BYTES // 8:
+            self._known[key] = known
+            self._weight += known.weight
+        while self._weight > CACHE_BYTES:
+            self._weight -= self._known.popitem(last=False)[1].weight
+
+    async def _execute(
+        self,
+        context: Context,
+        operation: Operation,
+        values: VariableValues,
+        plan: Plan,
+        arguments: list[Arguments],
+    ) -> ExecutionResult:
+        executor = self._executor_class(
+            self._schema,
+            operation.fragment_definitions,
+            operation.fragments,
+            None,
+            context,
+            operation.definition,
+            values,
+            default_field_resolver,
+            default_type_resolver,
+            default_field_resolver,
+            is_awaitable=optimized_is_awaitable,  # type: ignore[arg-type]
+        )
+        if isinstance(executor, PlannedExecutor):
+            outcome = executor.execute_plan(plan, arguments)
+        else:
+            outcome = executor.execute_operation()
+        result: ExecutionResult = await outcome if optimized_is_awaitable(outcome) else outcome
+        # After a failure the stock executor leaves resolvers running, and they use the store.
+        while executor.background_futures:
+            await asyncio.wait(executor.background_futures)
+        await context.finish_reads()
+        return result

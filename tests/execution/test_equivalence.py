@@ -1,0 +1,104 @@
+"""The planned executor answers as graphql-core's does."""
+
+import logging
+
+import pytest
+from graphql import get_introspection_query
+from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
+
+from graph.limits import Limits
+from resolvers.execution import make_schema
+from resolvers.execution.context import Context
+from resolvers.execution.runner import Runner
+from tests.execution import toy
+from tests.execution.generator import Generator, assert_same
+from tests.execution.toy import Store, Toy
+
+
+class ReportsEveryFailure(StrawberryGraphQLCoreExecutionContext):
+    def __init__(self, *args, **kwargs):
+        super().__init__(*args, **kwargs)
+        self.error_propagation = False
+
+
+def scalar(random, name, kind):
+    return {
+        "ID": random.choice([str(random.randrange(toy.SIZE))] * 9 + ["nobody"]),
+        "Int": random.randrange(25 if name == "from" else 7),
+        "String": random.choice(["Rex", "", "café"]),
+        "DateTime": random.choice(["2026-01-02T03:04:05+02:00", "2026-01-02"]),
+        "JSON": random.choice([1, "two", [3.5, None]]),
+    }[kind]
+
+
+@pytest.mark.parametrize(("operation", "seeds"), [("query", 300), ("mutation", 100)])
+async def test_random_documents_give_the_same_data_and_errors(operation, seeds, caplog):
+    caplog.set_level(logging.CRITICAL)
+    planned, stock = Toy(), Toy(planned=False)
+    types = [toy.Cat, toy.Dog, toy.Fish]
+    thorough = Runner(make_schema(toy.Query, toy.Mutation, types, ReportsEveryFailure), Limits())
+    clean = failing = 0
+    for seed in range(seeds):
+        document, variables = Generator(toy.schema(), seed, scalar).document(operation, depth=3)
+        ours = await planned.execute(document, variables)
+        theirs = await stock.execute(document, variables)
+        assert_same(ours, theirs, (seed, document, variables))
+        assert planned.store.names == stock.store.names
+        assert await planned.execute(document, variables) == ours, "the kept plan differs"
+        if "data" in ours and ours != theirs:
+            possible = (await thorough.run(Store(), document, variables))["errors"]
+            assert all(error in possible for error in ours["errors"]), (seed, document)
+        clean += "errors" not in ours
+        failing += "errors" in ours and "data" in ours
+    assert min(clean, failing) > seeds / 5
+    assert clean + failing > seeds * 0.9
+
+
+async def test_one_document_follows_its_conditions_from_request_to_request():
+    api = Toy()
+    document = "query ($a: Boolean!) { pet(id: 4) { id @skip(if: $a) name @include(if: $a) } }"
+    for a in (True, False, True, False):
+        expected = {"name": "pet 4"} if a else {"id": "4"}
+        assert await api.execute(document, {"a": a}) == {"data": {"pet": expected}}
+
+
+async def test_each_mutation_field_reads_what_the_one_before_it_wrote():
+    document = """mutation {
+        a: rename(id: 1, name: "Rex") { name }
+        b: rename(id: "nobody", name: "Lost") { name }
+        c: rename(id: 1, name: "Tom") { name }
+    }"""
+    for api in (Toy(), Toy(planned=False)):
+        response = await api.execute(document)
+        assert response["data"] == {"a": {"name": "Rex"}, "b": None, "c": {"name": "Tom"}}
+
+
+async def test_a_level_takes_one_call_across_types_and_aliases():
+    api = Toy()
+    response = await api.execute("""{
+        a: page(first: 7) { nodes { name nickname friends { count } ... on Cat { age } } }
+        b: page(first: 5, from: 9) { nodes { called: name pals: friends(first: 2) { count } } }
+    }""")
+    assert "errors" not in response
+    assert sorted(api.store.calls) == ["authenticate", "friends", "pets"]
+
+
+async def test_columns_are_loaded_only_when_selected_and_missing():
+    api = Toy()
+    await api.execute("{ bare: pet(id: 1) { id } whole: pet(id: 4) { name } }")
+    assert "pets" not in api.store.calls
+
+
+async def test_introspection_mixes_with_other_fields():
+    api = Toy()
+    full = await api.execute(get_introspection_query(input_value_deprecation=True))
+    assert "Fish" in [kind["name"] for kind in full["data"]["__schema"]["types"]]
+    mixed = await api.execute('{ __type(name: "Cat") { name } pet(id: 1) { name } }')
+    assert mixed == {"data": {"__type": {"name": "Cat"}, "pet": {"name": "pet 1"}}}
+
+
+async def test_strawberry_itself_runs_the_planned_executor():
+    store = Store()
+    result = await toy.schema().execute("{ page { nodes { name } } }", None, Context(store))
+    assert [pet["name"] for pet in result.data["page"]["nodes"]] == [f"pet {n}" for n in range(5)]
+    assert store.calls == ["pets"]
