@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import strawberry
-from graphql import Executor, GraphQLError, GraphQLObjectType
+from graphql import Executor, GraphQLObjectType
 from strawberry.schema.config import StrawberryConfig
 
 
@@ -14,7 +14,7 @@ def _parse_time(value: object) -> datetime:
         moment = datetime.fromisoformat(value.upper() if isinstance(value, str) else "")
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
-        raise GraphQLError(
+        raise ValueError(
             "Write a DateTime in ISO 8601, such as 2026-03-14T09:30:00Z, in the years 1 to 9999."
         ) from None
     return moment
