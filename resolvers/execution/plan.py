@@ -24,6 +24,7 @@ from graphql import (
     GraphQLString,
     OperationDefinitionNode,
     OperationType,
+    get_named_type,
     is_list_type,
 )
 from graphql.execution.collect_fields import (
@@ -183,7 +184,7 @@ class _Planner:
         nodes = [detail.node for detail in details]
         # Types that inherit a field inherit its declaration.
         origin = id(declaration or definition)
-        identity = (origin, *map(id, nodes))
+        identity = (origin, id(get_named_type(definition.type)), *map(id, nodes))
         if known := self.fields.get(identity):
             return known
         field = self.fields[identity] = Field(key, nodes, self._shape(definition.type, details))

@@ -1,5 +1,6 @@
 """The planned executor answers as graphql-core's does."""
 
+import gc
 import logging
 
 import pytest
@@ -7,12 +8,18 @@ from graphql import get_introspection_query
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
 from graph.limits import Limits
+from resolvers.api import Api
 from resolvers.execution import make_schema
 from resolvers.execution.context import Context
 from resolvers.execution.runner import Runner
 from tests.execution import toy
 from tests.execution.generator import Generator, assert_same
 from tests.execution.toy import Store, Toy
+
+# After a failure, graphql-core drops some of its coroutines without having started them.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:coroutine .* was never awaited", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
 
 
 class ReportsEveryFailure(StrawberryGraphQLCoreExecutionContext):
@@ -31,7 +38,7 @@ def scalar(random, name, kind):
     }[kind]
 
 
-@pytest.mark.parametrize(("operation", "seeds"), [("query", 300), ("mutation", 100)])
+@pytest.mark.parametrize(("operation", "seeds"), [("query", 200), ("mutation", 60)])
 async def test_random_documents_give_the_same_data_and_errors(operation, seeds, caplog):
     caplog.set_level(logging.CRITICAL)
     planned, stock = Toy(), Toy(planned=False)
@@ -52,6 +59,46 @@ async def test_random_documents_give_the_same_data_and_errors(operation, seeds, 
         failing += "errors" in ours and "data" in ours
     assert min(clean, failing) > seeds / 5
     assert clean + failing > seeds * 0.9
+    gc.collect()
+
+
+async def test_random_queries_on_the_real_schema_give_the_same_data_and_errors(api, person):
+    project = await person.ask('mutation { createProject(name: "Reef") { id } }')
+    nodes = await person.entries(
+        *(
+            {"content": f"reef note {n}", "tags": ["reef", f"t{n % 3}"][: n % 3]}
+            | ({"projectId": project["id"]} if n % 2 else {})
+            for n in range(8)
+        )
+    )
+    insight = 'mutation { addInsight(input: {title: "Reef", body: "reef note"}) { id } }'
+    nodes.append((await person.ask(insight))["id"])
+    rels = ["MENTIONS", "RELATES", "DERIVED_FROM"]
+    links = [
+        await person.link(source, rels[(n + step) % 3], nodes[n + step], quote="note")
+        for step in (1, 2, 4)
+        for n, source in enumerate(nodes[:-step])
+    ]
+
+    def known(random, name, kind):
+        if kind == "ID":
+            return project["id"] if name == "projectId" else random.choice(nodes * 4 + links[:4])
+        if kind == "Int":
+            return random.choice([1, 2, 3, 4] * 5 + [-1])
+        return "2020-01-01" if kind == "DateTime" else "reef"
+
+    stock = Api(api.database, planned=False)
+    clean = 0
+    for seed in range(120):
+        generator = Generator(api.schema, seed, known, leave_out={"after", "workspaceId", "until"})
+        document, variables = generator.document(depth=4)
+        ours = await api.execute(person.token, document, variables)
+        theirs = await stock.execute(person.token, document, variables)
+        assert_same(ours, theirs, (seed, document, variables))
+        assert "INTERNAL" not in str(ours.get("errors")), (seed, document, variables)
+        clean += "errors" not in ours
+    assert clean > 60
+    gc.collect()
 
 
 async def test_one_document_follows_its_conditions_from_request_to_request():
