@@ -4,8 +4,9 @@ import asyncio
 import hashlib
 import logging
 import random
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, Protocol, Self, TypeVar
 
 import asyncpg
@@ -20,6 +21,7 @@ T = TypeVar("T")
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
 _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED;"
 _WRITE_TRIES = 6
+_WRITING_BETWEEN_STATISTICS_SECONDS = 0.05
 _POOL_WAIT_SECONDS = 30
 _DRIVER_ERRORS = (asyncpg.PostgresError, asyncpg.InterfaceError, OSError)
 _REFUSALS = {
@@ -59,6 +61,7 @@ class Database:
     def __init__(self, pool: "asyncpg.Pool[Any]", limits: Limits) -> None:
         self.pool = pool
         self.limits = limits
+        self._seconds_writing = 0.0
         self._timeout_ms = round(limits.statement_seconds * 1000)
 
     @classmethod
@@ -83,6 +86,14 @@ class Database:
         async with Session(self, "") as session, session.transaction():
             yield session
 
+    def statistics_are_due(self, seconds_writing: float) -> bool:
+        """Time spent on writes stands for how much the tables may have grown."""
+        self._seconds_writing += seconds_writing
+        due = self._seconds_writing > _WRITING_BETWEEN_STATISTICS_SECONDS
+        if due:
+            self._seconds_writing = 0
+        return due
+
     async def close(self) -> None:
         await self.pool.close()
 
@@ -96,6 +107,7 @@ class Session:
 
     def __init__(self, database: Database, sign_in: str) -> None:
         self.limits = database.limits
+        self._database = database
         self._pool = database.pool
         self._sign_in = sign_in
         self._connection: Any = None
@@ -158,12 +170,17 @@ class Session:
     async def transaction(self) -> AsyncIterator[None]:
         """A write with no second try."""
         await self._abandon()
+        began = time.monotonic()
         await self._begin(_WRITE)
         try:
             yield
             await self._commit()
         finally:
             await self._abandon()
+        if self._database.statistics_are_due(time.monotonic() - began):
+            # The write has committed, and must be acknowledged whatever happens here.
+            with suppress(*_DRIVER_ERRORS):
+                await self._connection.execute(queries.refresh_statistics)
 
     async def close(self) -> None:
         try:

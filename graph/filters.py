@@ -20,10 +20,6 @@ class NodeFilter:
     client: str | None = None
     all_scopes: bool = False
 
-    @property
-    def has_labels(self) -> bool:
-        return bool(self.tags) or self.project_id is not None
-
     def as_sql(self) -> tuple[object, ...]:
         """A value of the SQL type `node_filter`."""
         return (

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import cache
 
 from graph import paging, tags, workspaces
 from graph.batches import rows_by_id
@@ -56,15 +57,25 @@ async def listed(
     db: Session, kind: NodeKind, only: NodeFilter, first: int, after: str | None
 ) -> paging.Slice:
     """Newest first, by when things happened."""
-    listing, counting = (
-        (queries.list_labelled_nodes, queries.count_labelled_nodes)
-        if only.has_labels
-        else (queries.list_nodes, queries.count_nodes)
-    )
+    listing, counting = _list_statements(kind, bool(only.tags), only.project_id is not None)
     which = (only.as_sql(), kind)
     rows = await db.fetch(listing, *which, *paging.start(db, first, after, _NEWEST), first + 1)
     count = paging.Statement(counting, *which, *_NEWEST, None)
     return paging.slice_of(rows, first, after, ("occurred_at", "id"), (paging.count_rows, count))
+
+
+@cache
+def _list_statements(kind: NodeKind, by_tag: bool, by_project: bool) -> tuple[str, str]:
+    if not (by_tag or by_project):
+        return queries.list_nodes, queries.count_nodes
+    if kind == NodeKind.PAGE:
+        labelled = "pages_by_tag" if by_tag else "pages_by_project"
+    else:
+        labelled = "entries_by_tag" if by_tag else "nodes_by_project"
+    return (
+        queries.variant("list_labelled_nodes", labelled=labelled),
+        queries.variant("count_labelled_nodes", labelled=labelled),
+    )
 
 
 async def retag(db: Session, node_id: str, add: Sequence[str], remove: Sequence[str]) -> Row:

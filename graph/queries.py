@@ -20,11 +20,19 @@ class Queries:
                 self._sources[name] = uncommented.strip().removesuffix(";")
 
     def __getattr__(self, name: str) -> str:
-        if name not in self._sources:
-            raise AttributeError(f"No statement is named {name}.")
-        text = re.sub(r"\{\{(\w+)\}\}", lambda found: getattr(self, found[1]), self._sources[name])
+        text = self.variant(name)
         setattr(self, name, text)
         return text
+
+    def variant(self, name: str, /, **chosen: str) -> str:
+        """The statement with the one named `chosen[other]` in place of each `{{other}}`."""
+        if name not in self._sources:
+            raise AttributeError(f"No statement is named {name}.")
+        return re.sub(
+            r"\{\{(\w+)\}\}",
+            lambda found: self.variant(chosen.get(found[1], found[1]), **chosen),
+            self._sources[name],
+        )
 
 
 queries = Queries()

@@ -24,27 +24,36 @@ CROSS JOIN LATERAL (
     ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5
 ) n;
 
+-- name: entries_by_tag
+SELECT workspace_id, tag_id, 'entry', occurred_at, entry_id FROM entry_tags;
+
+-- name: pages_by_tag
+SELECT workspace_id, tag_id, 'page', occurred_at, page_id FROM page_tags;
+
+-- name: pages_by_project
+SELECT workspace_id, project_id, 'page', occurred_at, page_id FROM page_projects;
+
+-- name: nodes_by_project
+SELECT workspace_id, project_id, kind, occurred_at, id FROM nodes;
+
 -- name: nodes_with_labels
--- The same, read from the index of the filter's first label.
+-- As nodes_in_states, read from the index of the filter's first label. `labelled` is one of the
+-- four above: over their union the planner would sort all that has the label.
 SELECT n.* FROM filter_scopes($1) scope
 CROSS JOIN LATERAL (
     SELECT n.*
-    FROM (
-        SELECT l.node_id FROM node_labels l
-        WHERE l.workspace_id = scope.workspace_id AND l.label_id = scope.labels[1] AND l.kind = $2
-          AND (l.occurred_at, l.node_id) < ($3, $4)
-          AND l.occurred_at BETWEEN coalesce(($1::node_filter).since, '-infinity')
-                                AND coalesce(($1::node_filter).until, 'infinity')
-        ORDER BY l.occurred_at DESC, l.node_id DESC
-        OFFSET 0
-    ) labelled
+    FROM ({{labelled}}) AS l (workspace_id, label_id, kind, occurred_at, node_id)
     CROSS JOIN LATERAL (
         SELECT n.id, n.workspace_id, n.title, n.occurred_at, n.project_id
         FROM filtered_nodes($1, scope.labels[2:]) n
-        WHERE n.workspace_id = scope.workspace_id AND n.id = labelled.node_id
+        WHERE n.workspace_id = scope.workspace_id AND n.id = l.node_id
         OFFSET 0
     ) n
-    LIMIT $5
+    WHERE l.workspace_id = scope.workspace_id AND l.label_id = scope.labels[1] AND l.kind = $2
+      AND (l.occurred_at, l.node_id) < ($3, $4)
+      AND l.occurred_at BETWEEN coalesce(($1::node_filter).since, '-infinity')
+                            AND coalesce(($1::node_filter).until, 'infinity')
+    ORDER BY l.occurred_at DESC, l.node_id DESC LIMIT $5
 ) n;
 
 -- name: list_nodes

@@ -174,6 +174,12 @@ BEGIN
     EXECUTE format('CREATE POLICY adding ON %s FOR INSERT WITH CHECK (%s%s)', content, writable, signed);
     EXECUTE format('CREATE POLICY changing ON %s FOR UPDATE USING (%s)', content, writable);
     EXECUTE format('CREATE POLICY removing ON %s FOR DELETE USING (%s)', content, writable);
+    -- A policy repeats the workspace, so the planner would count it twice, expect one row from any
+    -- index that starts with it, and choose among them by chance. This makes it count for nothing.
+    EXECUTE format(
+        'ALTER TABLE %s ALTER workspace_id SET (n_distinct = 1), ALTER workspace_id SET STATISTICS 1',
+        content
+    );
     CALL allow(format('%s ON %s', concat_ws(', ', 'SELECT', privileges), content));
 END $$;
 

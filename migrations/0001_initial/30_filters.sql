@@ -19,8 +19,7 @@ FROM entry_tags
 UNION ALL
 SELECT workspace_id, tag_id, 'page' COLLATE "C", occurred_at, page_id FROM page_tags;
 
--- A label is a tag or a project. No branch has a WHERE, which lets the planner merge their
--- indexes in order.
+-- A label is a tag or a project.
 CREATE VIEW node_labels WITH (security_invoker) AS
 SELECT workspace_id, tag_id AS label_id, kind, occurred_at, node_id FROM node_tags
 UNION ALL

@@ -1,0 +1,3 @@
+-- name: refresh_statistics
+-- Runs as the owner, outside any request's transaction.
+CALL refresh_statistics();
