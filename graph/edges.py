@@ -51,10 +51,4 @@ async def of_nodes(
     ]
 
 
-async def _count(db: Session, lists: Sequence[tuple[tuple[object, ...], NodeKey]]) -> list[int]:
-    counts = {}
-    for which in {which for which, _ in lists}:
-        keys = [key for other, key in lists if other == which]
-        rows = await db.fetch(queries.count_edges, *zip(*keys, strict=True), *which)
-        counts.update({(which, key): row["count"] for key, row in zip(keys, rows, strict=True)})
-    return [counts[counted] for counted in lists]
+_count = paging.counter_per_node(queries.count_edges)

@@ -89,3 +89,20 @@ class Statement:
 
 async def count_rows(db: Session, statements: Sequence[Statement]) -> list[int]:
     return [await db.fetchval(statement.query, *statement.args) for statement in statements]
+
+
+def counter_per_node(query: str) -> Counter:
+    """For a statement that takes workspaces, ids and other arguments, and counts for each node.
+
+    A list's key is those other arguments, and its node's workspace and id.
+    """
+
+    async def count(db: Session, lists: Sequence[tuple[Any, tuple[str, str]]]) -> list[int]:
+        counts = {}
+        for which in {which for which, _ in lists}:
+            keys = [key for other, key in lists if other == which]
+            rows = await db.fetch(query, *zip(*keys, strict=True), *which)
+            counts |= {(which, key): row["count"] for key, row in zip(keys, rows, strict=True)}
+        return [counts[counted] for counted in lists]
+
+    return count

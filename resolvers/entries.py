@@ -1,13 +1,14 @@
 """Entries."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import strawberry
 from strawberry import ID
 
-from graph import entries, nodes, paging, projects, tags
+from graph import entries, events, nodes, paging, projects, tags
 from graph.database import Row, Session
+from graph.events import EventRole
 from graph.nodes import NodeKind
 from resolvers.arguments import (
     WORKSPACE_DEFAULT,
@@ -15,6 +16,7 @@ from resolvers.arguments import (
     First,
     Narrowed,
     about,
+    described,
     node_filter,
     optional,
     required,
@@ -24,7 +26,20 @@ from resolvers.execution import Source, action, column, relation, root
 from resolvers.graph_types import NODE, Node
 from resolvers.labels import Project, Tag
 
+if TYPE_CHECKING:
+    from resolvers.runs import Run
+
+described(
+    EventRole,
+    "Who an event of a run came from.",
+    USER="What a person typed, and nothing else.",
+    ASSISTANT="The agent's reply.",
+    TOOL="A tool's call or output; `entryType` tells which.",
+    SYSTEM="Written by a program: instructions, a summary, a notice or a subagent's prompt.",
+)
+
 _ENTRY = Source("id", entries.by_ids)
+_EVENT = Source("id", events.by_entries)
 
 
 @strawberry.type(description="A piece of the append-only log. Its text never changes.")
@@ -41,6 +56,15 @@ class Entry(Node):
         key="project_id", source=NODE, load=projects.by_ids, description="What it belongs to."
     )
     tags: list[Tag] = relation(key="id", load=tags.of_nodes, description="Its tags, by name.")
+    run: Annotated["Run", strawberry.lazy("resolvers.runs")] | None = relation(
+        key="run_id", source=_EVENT, load=nodes.by_ids, description="The run it is an event of."
+    )
+    role: EventRole | None = column(source=_EVENT, description="For an event: who it came from.")
+    actor: str | None = column(source=_EVENT, description="For an event: the speaker's name.")
+    external_id: str | None = column(source=_EVENT, description="For an event: the agent's own id.")
+    abandoned: bool = column(
+        source=_ENTRY, description="Whether it is a turn that was rewound, and so no longer holds."
+    )
 
 
 @strawberry.input(description="A new entry.")

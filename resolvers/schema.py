@@ -13,6 +13,7 @@ from resolvers.labels import LabelMutations, LabelQueries
 from resolvers.links import LinkMutations, LinkQueries
 from resolvers.nodes import NodeMutations, NodeQueries
 from resolvers.pages import Page
+from resolvers.runs import Run, RunMutations, RunQueries
 from resolvers.search import SearchQueries
 
 
@@ -27,6 +28,7 @@ class Query(
     LabelQueries,
     LinkQueries,
     NodeQueries,
+    RunQueries,
     SearchQueries,
 ):
     pass
@@ -43,6 +45,7 @@ class Mutation(
     LabelMutations,
     LinkMutations,
     NodeMutations,
+    RunMutations,
 ):
     pass
 
@@ -52,6 +55,7 @@ def build_schema(executor_class: "type[Executor[Any]] | None" = None) -> strawbe
         Entry,
         Insight,
         Page,
+        Run,
     ]
     return make_schema(Query, Mutation, node_types, executor_class)
 

@@ -1,5 +1,6 @@
 -- name: entries_by_id
-SELECT id, entry_type, source, pinned, archived, updated_at FROM entries WHERE id = ANY ($1);
+SELECT id, entry_type, source, pinned, archived, abandoned, updated_at
+FROM entries WHERE id = ANY ($1);
 
 -- name: entry_contents
 SELECT id, content FROM entries WHERE id = ANY ($1);

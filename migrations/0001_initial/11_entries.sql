@@ -11,6 +11,8 @@ CREATE TABLE entries (
     entry_type text NOT NULL DEFAULT 'note',
     pinned boolean NOT NULL DEFAULT false,
     archived boolean NOT NULL DEFAULT false,
+    -- A turn that was rewound.
+    abandoned boolean NOT NULL DEFAULT false,
     source text,
     idempotency_key text COLLATE "C",
     fts tsvector GENERATED ALWAYS AS (full_text(title, content)) STORED,
@@ -23,9 +25,13 @@ CREATE TABLE entries (
 );
 CREATE UNIQUE INDEX entries_by_idempotency_key ON entries (workspace_id, idempotency_key, author_id)
 WHERE idempotency_key IS NOT NULL;
-CALL protect('entries', 'INSERT, UPDATE (project_id, pinned, archived, updated_at)');
+CALL protect('entries', 'INSERT, UPDATE (project_id, pinned, archived, abandoned, updated_at)');
 CALL mirror_to_nodes('entries', $$
-    id, 'entry', CASE WHEN archived THEN 'archived' WHEN pinned THEN 'pinned' ELSE 'live' END,
+    id, 'entry',
+    CASE
+        WHEN archived THEN 'archived' WHEN abandoned THEN 'abandoned' WHEN pinned THEN 'pinned'
+        ELSE 'live'
+    END,
     coalesce(title, opening_line(content)), project_id, occurred_at, NULL
 $$);
 

@@ -1,0 +1,211 @@
+"""Takes keys, tokens and passwords out of text, and leaves code that only names them.
+
+Every pattern starts at a literal and repeats possessively or within a bound, so the time is linear.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+REDACTED = "[REDACTED]"
+
+_ISSUED_TOKENS = (
+    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}+",
+    r"sk-[\w-]{0,12}?[A-Za-z0-9]{20}[\w-]*+",
+    r"[sr]k_(?:live|test)_\w{16,}+",
+    r"whsec_[\w+/=]{20,}+",
+    r"gh[pousr]_[A-Za-z0-9]{20,}+",
+    r"github_pat_\w{20,}+",
+    r"gl(?:pat|rt|dt|ptt)-[\w-]{20,}+",
+    r"(?:xox[abeprs]|xapp)-\d[\w-]{10,}+",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    r"AIza[\w-]{30,}+",
+    r"GOCSPX-[\w-]{20,}+",
+    r"ya29\.[\w.-]{20,}+",
+    r"(?:hf|npm|gsk|r8|shpat|sbp|dop_v1|lin_api|ntn)_[A-Za-z0-9]{30,}+",
+    r"(?:xai|pplx|tvly)-[A-Za-z0-9]{30,}+",
+    r"pypi-Ag[\w-]{30,}+",
+    r"dckr_pat_[\w-]{20,}+",
+    r"hvs\.[\w-]{24,}+",
+    r"SG\.[\w-]{16,64}+\.[\w-]{16,}+",
+    r"AGE-SECRET-KEY-1[A-Z0-9]{40,}+",
+    r"odb_[\w-]{30,}+",
+    r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
+)
+# A token starts a word, or follows an escaped line end inside a JSON string.
+_WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
+_PASSWORD = r"pass(?:word|wd|phrase)|(?<=[_-])(?:pass|pwd)|(?<=;)pwd"
+_KEY = (
+    r"secret(?:_key_base)?|token|credentials?"
+    r"|(?:api|access|secret|private|account|auth|signing|encryption|master|license)[ _-]?key"
+)
+_VALUE = (
+    r"""(?:(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){1,512}+)(?P=quote)"""
+    r"""|(?P<bare>[^\s"'`\\]{1,4096}+))"""
+)
+_PLACEHOLDER = re.compile(
+    r"\$[{(]|\$[A-Za-z_]+$|\$[A-Z_0-9]+$|\$\d$|[{<\[]|%[s(]|%\w+%$|\*+$|x+$|.*(?:\.\.\.|…)$"
+    r"|(?i:your[ _-]|(?:true|false|null|none|nil|undefined|string|required|password)$)"
+)
+_CODE = re.compile(r"[\w.:&*!?<>-]*[(\[<]|[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+[!?]?$")
+_PATH = re.compile(r"(?:~|\.{1,2})/|/[a-z]+/|https?://")
+_NAME = re.compile(r"[A-Za-z]+\d?|u?int\d+|_*[A-Za-z]+\d{0,3}(?:[_-]+[A-Za-z]+\d{0,3})+")
+_CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)+")
+_NOT_A_SECRET = re.compile(r"(?i)(?:page|next|continuation|max|cancel(?:lation)?)[_-]?$")
+_VARIABLE = re.compile(r"(?i)pass|pwd|hash|^(?:-|text$|bytes$|bool|any$|value$|flag$)")
+_LINE_END = re.compile(r"\r?\n|\Z")
+_KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16}")
+
+Span = tuple[int, int]
+
+
+def _whole(match: re.Match[str]) -> Span | None:
+    return match.span()
+
+
+def _literal(match: re.Match[str]) -> Span | None:
+    return None if _PLACEHOLDER.match(match["secret"]) else match.span("secret")
+
+
+def _private_key(match: re.Match[str]) -> Span | None:
+    return match.span() if _KEY_LINE.search(match[0]) else None
+
+
+def _looks_random(value: str) -> bool:
+    letters = sum(map(str.isalpha, value))
+    if len(value) < 8 or " " in value or _PATH.match(value):
+        return False
+    if any(map(str.isdigit, value)):
+        return (letters > 0 or len(value) >= 16) and not _NAME.fullmatch(value)
+    capitals = sum(map(str.isupper, value))
+    return len(value) >= 20 and 0.3 < capitals / len(value) < 0.7
+
+
+def _looks_chosen(value: str) -> bool:
+    """Whether a word could be a password rather than a name or a word of the sentence."""
+    if len(value) < 5 or _PATH.match(value) or ("_" in value and _NAME.fullmatch(value)):
+        return False
+    marked = any(char.isdigit() or char in "!@#$%^&+" for char in value.rstrip("!"))
+    return marked or value.count("-") >= 3
+
+
+def _stands_as_a_setting(match: re.Match[str], before: str, value: str) -> bool:
+    """A plain word is a password after an option, in a URL, or alone on a configuration line."""
+    if len(value) < 4 or _VARIABLE.search(value):
+        return False
+    if before.endswith(("--", "?", "&", ";")):
+        return match["sign"] in ("=", " ")
+    ends_line = match["bare"] == value and bool(_LINE_END.match(match.string, match.end()))
+    return ends_line and (match["sign"] == "=" or (match["sign"] == ": " and value.islower()))
+
+
+def _given_value(match: re.Match[str]) -> Span | None:
+    """The value given to a secret's name, unless it is a reference, a type or a placeholder."""
+    group = "quoted" if match["quoted"] else "bare"
+    value, start = match[group], match.start(group)
+    before = match.string[max(0, match.start() - 16) : match.start()]
+    sign, is_password = match["sign"], bool(match["password"])
+    if group == "bare":
+        value = re.split(r"[&;,](?=[\w-]+[=:])", value, maxsplit=1)[0].rstrip(".,;:)]}>") or value
+    if _PLACEHOLDER.match(value) or _NOT_A_SECRET.search(before):
+        return None
+    is_variable = sign == "=" and match["name"].isupper()
+    if group == "quoted":
+        is_label = _CONSTANT.fullmatch(value) or (" " in value and "password" in value.lower())
+        is_stated = (is_password or is_variable) and len(value) >= 3 and not is_label
+        found = is_stated or _looks_random(value)
+    elif _CODE.match(value) and not (is_variable and _looks_random(value)):
+        found = False
+    elif is_variable:
+        found = len(value) >= 4 and not (_PATH.match(value) or _CONSTANT.fullmatch(value))
+    elif is_password:
+        found = _looks_chosen(value) or _stands_as_a_setting(match, before, value)
+    else:
+        found = _looks_random(value)
+    return (start, start + len(value)) if found else None
+
+
+class _Rule(NamedTuple):
+    hints: tuple[str, ...]  # lower-case text without which the pattern cannot match
+    pattern: re.Pattern[str]
+    secret: Callable[[re.Match[str]], Span | None]
+
+
+_RULES = (
+    _Rule(
+        ("private key",),
+        re.compile(
+            r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+            r"(?:(?:[^-]|-(?!----))*+-----END [A-Z ]{0,40}-----"
+            r"|(?:(?:\s|\\[nr])*+[A-Za-z0-9+/=]{16,}+)++)"
+        ),
+        _private_key,
+    ),
+    _Rule(("",), re.compile(rf"{_WORD_START}(?:{'|'.join(_ISSUED_TOKENS)})", re.ASCII), _whole),
+    _Rule(
+        ("://",),
+        re.compile(r"""://[^\s:/"'<>]{0,128}+:(?P<secret>[^\s/"'<>]{1,256})@(?=[\w\[])"""),
+        _literal,
+    ),
+    _Rule(
+        ("hooks.slack.com/", "/api/webhooks/"),
+        re.compile(r"(?:hooks\.slack\.com/services|/api/webhooks)/(?P<secret>[\w/-]{30,}+)"),
+        _literal,
+    ),
+    _Rule(
+        ("authorization", "bearer "),
+        re.compile(
+            r"""(?i:authorization\\?["']?[:=] ?\\?["']?(?:basic|bearer|token) """
+            r"|bearer (?=[\w.~+/=-]{16})(?=[A-Za-z_.~+/=-]{0,64}+\d))"
+            r"(?![a-z]{1,15}\b(?![.-]\w))(?![A-Z_]+\b)(?P<secret>[\w.~+/=-]{6,}+)"
+        ),
+        _literal,
+    ),
+    _Rule(
+        ("cookie: ",),
+        re.compile(r"""(?i:cookie): (?P<secret>[\w.-]{1,64}+=[^\n"'\\]{12,}+)"""),
+        _literal,
+    ),
+    _Rule(
+        ("curl ", "mysql", "sshpass ", "identified by "),
+        re.compile(
+            r"""(?:curl [^\n]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,64}+:"""
+            r"""|mysql(?:dump|admin)? [^\n]{0,100}?(?<= )-p["']?|sshpass -p ?["']?"""
+            r"""|(?i:identified by) ')(?P<secret>[^\s"'\\]{3,}+)"""
+        ),
+        _literal,
+    ),
+    _Rule(
+        ("pass", "pwd", "secret", "token", "credential", "key"),
+        re.compile(
+            rf"(?P<name>(?P<password>{_PASSWORD})|{_KEY})"
+            r"""(?P<sign>(?:\\?["'`]|\*\*)?\]?(?:: ?(?:str|string))?[ \t]{0,32}+(?::=|=>|=|:)"""
+            r"(?![=:])(?:\*\*)?[ \t]{0,32}+"
+            r"|(?: (?:for|of|to|on)(?: [\w.@-]{1,40}){1,4}?)? (?:is|was)(?: now)?:? "
+            r"| to | (?=')|(?<=--password) |(?<=--token) |(?<=--api-key) |(?<=-secret) )"
+            rf"{_VALUE}",
+            re.IGNORECASE,
+        ),
+        _given_value,
+    ),
+)
+
+
+def redact(text: str) -> str:
+    lowered = text.lower()
+    for rule in _RULES:
+        if any(hint in lowered for hint in rule.hints):
+            text = _apply(rule, text)
+    return text
+
+
+def _apply(rule: _Rule, text: str) -> str:
+    kept, copied, position = [], 0, 0
+    while match := rule.pattern.search(text, position):
+        if span := rule.secret(match):
+            kept += [text[copied : span[0]], REDACTED]
+            copied = position = span[1]
+        else:
+            # What was taken for a value may hold the next name: `token=t&password=...`.
+            position = match.end("name") if "name" in rule.pattern.groupindex else match.end()
+    return "".join([*kept, text[copied:]])
