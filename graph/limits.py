@@ -20,6 +20,7 @@ class Limits:
     document_tokens: int = 50_000
     fields: int = 10_000
     aliases: int = 1_000
+    name_characters: int = 1_000
     input_values: int = 250_000
     input_depth: int = 64
     response_characters: int = 256 * 2**20

@@ -9,6 +9,8 @@ from resolvers.execution.plan import Field, Items, Leaf, Plan, Selection, Shape
 # The length assumed for a list that no argument bounds.
 USUAL_LENGTH = 10
 LEAF_COST = 0.1
+# Introspection has long lists, and runs a value at a time.
+INTROSPECTION_FACTOR = 20
 
 Sizes = tuple[int | None, ...]
 
@@ -32,7 +34,8 @@ def check_cost(plan: Plan, sizes: Sizes) -> None:
         size = size_of.get(field)
         if size is None and isinstance(field.shape, Items):
             size = page
-        return of_shape(field.shape, size)
+        introspects = field.nodes[0].name.value.startswith("__")
+        return of_shape(field.shape, size) * (INTROSPECTION_FACTOR if introspects else 1)
 
     def of_shape(shape: Shape, size: int | None) -> float:
         if isinstance(shape, Leaf):

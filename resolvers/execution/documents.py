@@ -13,6 +13,7 @@ from graphql import (
     InlineFragmentNode,
     OperationDefinitionNode,
     SelectionSetNode,
+    TokenKind,
     VariableNode,
     get_operation_ast,
     parse,
@@ -30,8 +31,14 @@ from resolvers.execution.errors import InvalidRequest
 
 RULES = (*specified_rules, MaybeNullValidationRule, OneOfInputValidationRule)
 MOST_ERRORS = 20
-# Fields, inline fragments and spreads inside one another. Python's stack sets this one.
+# Of brackets, and of fields and fragments together. Python's stack sets this limit.
 DEEPEST_NESTING = 100
+BRACKETS = {
+    TokenKind.BRACE_L: 1,
+    TokenKind.BRACKET_L: 1,
+    TokenKind.BRACE_R: -1,
+    TokenKind.BRACKET_R: -1,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +53,11 @@ class Operation:
 
 def read_operation(schema: GraphQLSchema, text: str, name: str | None, limits: Limits) -> Operation:
     document = _parse(text, limits)
+    _check_tokens(document, limits)
     survey = _Survey(document, limits)
     errors = validate(schema, document, RULES, max_errors=MOST_ERRORS)
     if len(errors) == 1 and isinstance(errors[0], ValidationAbortedError):
-        raise LimitExceeded("The document repeats too many fields. Select each field once.")
+        raise LimitExceeded("The document repeats too much. Select each field and fragment once.")
     if errors:
         raise InvalidRequest(errors)
     definition = get_operation_ast(document, name)
@@ -82,6 +90,18 @@ def _parse(text: str, limits: Limits) -> DocumentNode:
         if isinstance(error, GraphQLSyntaxError) and error.description.endswith("Parsing aborted."):
             raise LimitExceeded(f"{error.description} {advice}") from None
         raise InvalidRequest([error]) from None
+
+
+def _check_tokens(document: DocumentNode, limits: Limits) -> None:
+    token, depth = document.loc and document.loc.start_token, 0
+    while token:
+        depth += BRACKETS.get(token.kind, 0)
+        # The parser allows values nested more deeply than orjson can write them.
+        if depth > DEEPEST_NESTING:
+            raise LimitExceeded(f"Brackets may be nested {DEEPEST_NESTING} deep. Flatten them.")
+        if token.kind is TokenKind.NAME and token.end - token.start > limits.name_characters:
+            raise name_too_long(limits)
+        token = token.next
 
 
 class _Survey:
@@ -134,6 +154,11 @@ class _Survey:
                 if name in self.fragments and name not in inside:
                     spread = self.fragments[name].selection_set
                     self._walk(spread, depth, nesting + 1, (*inside, name))
+
+
+def name_too_long(limits: Limits) -> LimitExceeded:
+    """Looking for what an unknown name might have meant takes thirty times its size."""
+    return LimitExceeded(f"A name may have {limits.name_characters:,} characters. Shorten it.")
 
 
 def too_many_fields(limits: Limits) -> LimitExceeded:

@@ -34,6 +34,7 @@ from graph.errors import BadInput, LimitExceeded
 from graph.limits import Limits
 from resolvers.execution.context import Arguments
 from resolvers.execution.declarations import definition_of
+from resolvers.execution.documents import name_too_long
 from resolvers.execution.errors import InvalidRequest
 
 Convert = Callable[[Any], Any]
@@ -63,6 +64,13 @@ def _check_size(variables: dict[str, Any], limits: Limits) -> None:
             raise LimitExceeded(
                 f"Variables may hold {limits.input_values:,} values. Split the request."
             )
+        if any(
+            len(name) > limits.name_characters
+            for holder in level
+            if isinstance(holder, dict)
+            for name in holder
+        ):
+            raise name_too_long(limits)
         level = [
             value
             for holder in level

@@ -84,10 +84,10 @@ class Levels:
             self.batches.clear()
             self.queue.clear()
 
-    def _check_size(self) -> None:
+    def _check_size(self, coming: int = 0) -> None:
         """The cost was an estimate, and knew nothing of the length of texts."""
         limits = self.limits
-        if self.objects > limits.cost or self.characters > limits.response_characters:
+        if self.objects + coming > limits.cost or self.characters > limits.response_characters:
             raise LimitExceeded(
                 f"A response may hold {limits.cost:,} objects and"
                 f" {limits.response_characters:,} characters. Ask for smaller pages."
@@ -126,9 +126,14 @@ class Levels:
             name = field.text
             if name is not None:
                 # Most fields are text that the row has, and take this one pass.
-                key, characters = field.key, 0
+                key, names, characters = field.key, field.names, 0
+                pairs = zip(outs, rows)  # noqa: B905 (the keyword is slow)
                 try:
-                    for out, row in zip(outs, rows):  # noqa: B905 (the keyword is slow)
+                    if names:
+                        for out, row in pairs:
+                            out[key] = names[row[name]]
+                        continue
+                    for out, row in pairs:
                         out[key] = value = row[name]
                         if type(value) is str:
                             characters += len(value)
@@ -225,6 +230,7 @@ class Levels:
     def _complete_lists(self, shape: Items, lists: list[Any], classes: set[type]) -> list[Any]:
         if not classes <= LISTS:
             return self._complete(shape, _each(_as_list, lists))
+        self._check_size(sum(map(len, lists)))
         done = self._complete(shape.item, list(chain.from_iterable(lists)))
         if len(lists) == 1:
             return [done]
@@ -233,6 +239,7 @@ class Levels:
 
     def _complete_objects(self, shape: Objects, rows: list[Any]) -> list[Any]:
         self.objects += len(rows)
+        self.characters += len(rows) * shape.key_characters
         self._check_size()
         selections, resolve_type = shape.selections, shape.resolve_type
         if resolve_type is None:
@@ -246,7 +253,6 @@ class Levels:
             outs = [selections[name].template.copy() for name in names]
         except Exception:
             found = _each(lambda row: selections[resolve_type(row, None, None)] and row, rows)
-            self.objects -= len(rows)
             return self._complete(shape, found)
         self.typed.append((outs, names))
         self._fill(shape.common, outs, rows)

@@ -65,6 +65,8 @@ class Leaf:
     ready: type | None
     # May fail on values that `kind` itself can serialise.
     serialize: Callable[[Any], Any]
+    # An enum's names, by value.
+    names: dict[Any, str] | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -83,6 +85,8 @@ class Objects:
     # What every type selects, and what only some do.
     common: list["Field"]
     particular: dict[str, list["Field"]]
+    # The most characters that the keys of one object take.
+    key_characters: int
 
 
 Shape = Leaf | Items | Objects
@@ -102,8 +106,9 @@ class Field:
     source: Source | None = None
     load: Load | None = None
     root: Root | None = None
-    # The name of the column, when the field is no more than a column of text.
+    # The name of the column, when the field is no more than a column of text or of an enum.
     text: str | None = None
+    names: dict[Any, str] | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -199,8 +204,8 @@ class _Planner:
             case Column(name, source):
                 name = name or definition_of(definition).python_name
                 field.read, field.columns, field.source = itemgetter(name), name, source
-                if isinstance(field.shape, Leaf) and field.shape.ready is str:
-                    field.text = name
+                if isinstance(leaf := field.shape, Leaf) and (leaf.ready is str or leaf.names):
+                    field.text, field.names = name, leaf.names
             case Computed(compute):
                 field.read = compute
             case Relation(columns, load, source):
@@ -221,7 +226,7 @@ class _Planner:
             return Leaf(required, kind, AS_THEY_ARE.get(kind), kind.coerce_output_value)
         if isinstance(kind, GraphQLEnumType):
             names = {member.value: name for name, member in kind.values.items()}
-            return Leaf(required, kind, None, names.__getitem__)
+            return Leaf(required, kind, None, names.__getitem__, names)
         concrete = isinstance(kind, GraphQLObjectType)
         selections = {
             each.name: self._selection(
@@ -239,9 +244,9 @@ class _Planner:
         if any(field.root for selection in selections.values() for field in selection.fields):
             self.declared = False
         common = [field for field in first if field in shared]
-        return Objects(
-            required, selections, None if concrete else kind.resolve_type, common, particular
-        )
+        resolve_type = None if concrete else kind.resolve_type
+        keys = max(sum(map(len, selection.template)) for selection in selections.values())
+        return Objects(required, selections, resolve_type, common, particular, keys)
 
 
 def _sizing_argument(field: GraphQLField) -> str | None:

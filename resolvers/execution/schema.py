@@ -1,12 +1,15 @@
 """Assembles a Strawberry schema from declared types."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import strawberry
-from graphql import Executor, GraphQLObjectType
+from graphql import Executor, GraphQLEnumType, GraphQLObjectType
 from strawberry.schema.config import StrawberryConfig
+
+LONGEST_ENUM_VALUE = 200
 
 
 def _parse_time(value: object) -> datetime:
@@ -28,6 +31,11 @@ DATE_TIME = strawberry.scalar(
 )
 
 
+def _coerce_clipped(coerce: Callable[..., Any], value: Any, *options: Any) -> Any:
+    """Looking for what an unknown enum value might have meant takes thirty times its size."""
+    return coerce(value[:LONGEST_ENUM_VALUE] if isinstance(value, str) else value, *options)
+
+
 def make_schema(
     query: type,
     mutation: type | None = None,
@@ -42,8 +50,11 @@ def make_schema(
         execution_context_class=executor_class,
         config=StrawberryConfig(scalar_map={datetime: DATE_TIME}),
     )
-    # Strawberry expects an instance of the class behind an interface. Rows are not.
     for named in schema._schema.type_map.values():
         if isinstance(named, GraphQLObjectType):
+            # Strawberry expects an instance of the class behind an interface. Rows are not.
             named.is_type_of = None
+        elif isinstance(named, GraphQLEnumType):
+            coerce = partial(_coerce_clipped, named.coerce_input_value)
+            named.coerce_input_value = coerce  # type: ignore[method-assign]
     return schema

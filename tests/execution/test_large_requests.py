@@ -5,10 +5,12 @@ import pytest
 NODE = """id title createdAt workspace { name } author { name }
     ... on Entry { content tags { id name } project { name } }"""
 TWO_HOPS = f"""query ($id: ID!) {{ node(id: $id) {{ links(first: 200) {{ edges {{ rel node {{
-    {NODE} links(first: 200) {{ totalCount edges {{ rel direction link {{ quote }} node {{ {NODE} }} }} }}
+    {NODE}
+    links(first: 200) {{ totalCount edges {{ rel direction link {{ quote }} node {{ {NODE} }} }} }}
 }} }} }} }} }}"""
 WALK = f"""query ($id: ID!) {{ traverse(from: $id, depth: 10, limit: 5000) {{
-    visits {{ depth via {{ rel }} node {{ {NODE} }} }} links {{ rel source {{ id }} target {{ id }} }}
+    visits {{ depth via {{ rel }} node {{ {NODE} }} }}
+    links {{ rel source {{ id }} target {{ id }} }}
 }} }}"""
 BATCH = f"mutation ($inputs: [EntryInput!]!) {{ addEntries(inputs: $inputs) {{ {NODE} }} }}"
 

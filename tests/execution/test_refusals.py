@@ -5,9 +5,12 @@ import weakref
 
 import orjson
 import pytest
+import strawberry
 
-from resolvers.execution import runner
-from tests.execution.toy import Toy
+from resolvers.execution import computed, make_schema, runner
+from resolvers.execution.executor import PlannedExecutor
+from resolvers.execution.runner import Runner
+from tests.execution.toy import Owner, Toy
 
 ECHO = "query ($notes: [Note!]!) { echo(notes: $notes) }"
 
@@ -56,6 +59,7 @@ def hops(*sizes):
         ("query ($n: Int = 1) { page(first: $n) { count } }", {"n": None}, None),
         ("query ($b: Boolean = true) { version @skip(if: $b) }", {"b": None}, None),
         (ECHO, {"notes": {"title": None}}, None),
+        (ECHO, {"notes": {"moods": "CALM" * 60}}, None),
     ],
     ids=ascii,
 )
@@ -166,10 +170,15 @@ TOO_MUCH = {
     "depth of introspection": '{ __type(name: "Cat") { ' + "ofType { " * 30 + "name" + " }" * 32,
     "nested braces": "{ a " * 100_000,
     "nested literal": "{ echo(notes: {extra: " + "[" * 100_000 + "}) }",
+    "nested JSON": "{ echo(notes: {extra: " + "[" * 150 + "]" * 150 + "}) }",
     "chain of fragments": fragment_chain(1_500, "{0}"),
     "doubling fragments": fragment_chain(60, "{0} {0}"),
     "doubling aliases": fragment_chain(18, "a: itself {{ {0} }} b: itself {{ {0} }}"),
     "aliases": "{" + " ".join(f"a{n}: version" for n in range(1_001)) + "}",
+    "name": "{" + "n" * 1_001 + ": version }",
+    "introspection": "{"
+    + " ".join(f"a{n}: __schema {{ types {{ fields {{ name }} }} }}" for n in range(900))
+    + "}",
     "tokens": "{" + "a " * 1_000_000 + "}",
     "characters": "{ version }" + " " * 9 * 2**20,
     "lines": "\n" * 300_000 + "{ version }",
@@ -211,7 +220,9 @@ async def test_cost_follows_variables_defaults_and_list_lengths():
 
 
 @pytest.mark.parametrize(
-    "extra", [nested(100), nested(5_000), [0] * 300_000], ids=["deep", "deeper", "wide"]
+    "extra",
+    [nested(100), nested(5_000), [0] * 300_000, {"k" * 1_001: 0}],
+    ids=["deep", "deeper", "wide", "key"],
 )
 async def test_variables_past_a_limit_are_refused(api, extra):
     assert code(await api.execute(ECHO, {"notes": {"extra": extra}})) == "LIMIT_EXCEEDED"
@@ -229,6 +240,16 @@ async def test_a_response_with_too_much_text_is_refused_after_its_write():
     )
     assert response["data"] == {"short": {"name": "Rex"}, "long": None, "after": {"name": "Tom"}}
     assert code(response) == "LIMIT_EXCEEDED"
+
+
+async def test_lists_longer_than_the_cost_assumed_are_stopped():
+    @strawberry.type
+    class Endless:
+        owners: list[Owner] = computed(lambda _: [{"id": "1"}] * 101, description="")
+
+    api = Toy(cost=100)
+    api.runner = Runner(make_schema(Endless, executor_class=PlannedExecutor), api.limits)
+    assert code(await api.execute("{ owners { id } }")) == "LIMIT_EXCEEDED"
 
 
 async def test_only_recent_documents_are_remembered(monkeypatch):
