@@ -94,6 +94,15 @@ class Database:
             self._seconds_writing = 0
         return due
 
+    async def run(self, query: str, *args: object) -> list[Row]:
+        """One statement as the owner, committed at once: a frozen caller holds no lock."""
+        try:
+            async with self.pool.acquire(timeout=_POOL_WAIT_SECONDS) as connection:
+                rows: list[Row] = await connection.fetch(query, *args)
+        except _DRIVER_ERRORS as error:
+            raise _explained(error) from error
+        return rows
+
     async def close(self) -> None:
         await self.pool.close()
 
@@ -106,8 +115,8 @@ class Session:
     """One caller's work on one connection: reads share a snapshot, each write commits alone."""
 
     def __init__(self, database: Database, sign_in: str) -> None:
+        self.database = database
         self.limits = database.limits
-        self._database = database
         self._pool = database.pool
         self._sign_in = sign_in
         self._connection: Any = None
@@ -177,7 +186,7 @@ class Session:
             await self._commit()
         finally:
             await self._abandon()
-        if self._database.statistics_are_due(time.monotonic() - began):
+        if self.database.statistics_are_due(time.monotonic() - began):
             # The write has committed, and must be acknowledged whatever happens here.
             with suppress(*_DRIVER_ERRORS):
                 await self._connection.execute(queries.refresh_statistics)

@@ -46,6 +46,9 @@ class Settings(BaseSettings):
     cors_origins: CommaSeparated = ()
     idle_seconds: float = Field(default=3600, gt=0)
     limits: Limits = Limits()
+    job_lease_seconds: float = Field(default=30, ge=0.5, le=3600)
+    job_tries: int = Field(default=5, ge=1, le=100)
+    job_backoff_seconds: float = Field(default=2, gt=0)
 
     @field_validator("cors_origins")
     @classmethod

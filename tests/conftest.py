@@ -2,4 +2,5 @@ pytest_plugins = [
     "tests.postgres",
     "tests.command",
     "tests.people",
+    "tests.background",
 ]

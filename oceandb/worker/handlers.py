@@ -1,0 +1,8 @@
+"""What does each kind of job."""
+
+from graph.jobs import Handler, JobKind
+from oceandb.settings import Settings
+
+
+def handlers(settings: Settings) -> dict[JobKind, Handler]:
+    return {}

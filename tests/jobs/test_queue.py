@@ -1,0 +1,129 @@
+"""The promises of the queue, shown with small handlers of the tests' own."""
+
+import asyncio
+from datetime import UTC, datetime
+
+import pytest
+
+from graph import entries, jobs
+from graph.errors import Conflict, NotFound
+from graph.jobs import Again, JobKind
+from tests.background import run_jobs
+
+KIND = JobKind.EXTRACT
+
+
+async def home_of(person):
+    return (await person.ask("{ viewer { workspaces { id } } }"))["workspaces"][0]["id"]
+
+
+async def enqueue(person, *keys, workspace=None, kind=KIND, at=None, **timing):
+    workspace = workspace or await home_of(person)
+    async with person.api.database.session(person.token) as db:
+        await db.write(lambda: jobs.enqueue(db, workspace, kind, dict.fromkeys(keys, at), **timing))
+
+
+async def note_the_key(db, job):
+    async def save():
+        await entries.add(db, [entries.EntryDraft(f"output {job.key}")])
+
+    return save
+
+
+async def outputs(person):
+    found = await person.ask("{ entries { nodes { content } } }")
+    return [entry["content"].removeprefix("output ") for entry in reversed(found["nodes"])]
+
+
+async def test_a_job_is_queued_only_if_its_cause_commits(person, drain):
+    home = await home_of(person)
+
+    async def refused():
+        await jobs.enqueue(db, home, KIND, {"lost": None})
+        raise Conflict("No.")
+
+    async with person.api.database.session(person.token) as db:
+        with pytest.raises(Conflict):
+            await db.write(refused)
+    await enqueue(person, "kept")
+    await enqueue(person, "kept")
+    await drain(person, handlers={KIND: note_the_key})
+    assert await outputs(person) == ["kept"]
+
+
+async def test_input_that_commits_late_blocks_nobody_and_is_not_skipped(person, drain):
+    home = await home_of(person)
+    async with person.api.database.session(person.token) as slow, slow.transaction():
+        await jobs.enqueue(slow, home, KIND, {"run": None})
+        async with asyncio.timeout(10):
+            await enqueue(person, "run")
+            await drain(person, handlers={KIND: note_the_key})
+    await drain(person, handlers={KIND: note_the_key})
+    assert await outputs(person) == ["run", "run"]
+
+
+async def test_input_that_arrives_during_a_job_runs_it_again(person, drain):
+    async def interrupted(db, job):
+        if not await outputs(person):
+            await enqueue(person, job.key)
+            await run_jobs(db.database, job.workspace_id, handlers={KIND: note_the_key})
+        return await note_the_key(db, job)
+
+    await enqueue(person, "run")
+    await drain(person, handlers={KIND: interrupted})
+    assert await outputs(person) == ["run", "run"]
+
+
+async def test_a_job_waits_for_quiet_but_not_past_its_delay(person, drain):
+    handlers = {KIND: note_the_key}
+    await enqueue(person, "busy", quiet=100, delay=1000)
+    await enqueue(person, "busy", quiet=5000, delay=9000)
+    await enqueue(person, "calm", quiet=100, delay=1000)
+    await drain(person, handlers=handlers)
+    assert await outputs(person) == []
+    await drain(person, handlers=handlers, ahead=200)
+    assert await outputs(person) == ["calm"]
+    await drain(person, handlers=handlers, ahead=1100)
+    assert await outputs(person) == ["calm", "busy"]
+
+
+async def test_todays_job_overtakes_a_backfill_which_goes_newest_first(person, drain):
+    for year in (2020, 2022, 2021):
+        await enqueue(person, str(year), at=datetime(year, 1, 1, tzinfo=UTC))
+    await enqueue(person, "today")
+    await drain(person, handlers={KIND: note_the_key})
+    assert await outputs(person) == ["today", "2022", "2021", "2020"]
+
+
+async def test_a_job_is_an_agent_confined_to_its_workspace(person, drain):
+    team = await person.workspace()
+    await person.entry("elsewhere", workspaceId=team)
+
+    async def trespass(db, job):
+        assert await db.fetchval("SELECT count(*) FROM entries") == 0
+        with pytest.raises(NotFound):
+            await db.write(lambda: entries.add(db, [entries.EntryDraft("x", workspace_id=team)]))
+        return await note_the_key(db, job)
+
+    await enqueue(person, "run")
+    await drain(person, handlers={KIND: trespass})
+    newest = await person.ask("{ entries(first: 1) { nodes { content agent author { id } } } }")
+    assert newest["nodes"] == [
+        {"content": "output run", "agent": "oceandb", "author": {"id": person.user_id}}
+    ]
+
+
+async def test_a_job_with_more_to_do_runs_again(person, drain):
+    async def in_rounds(db, job):
+        write = await note_the_key(db, job)
+        rounds = len(await outputs(person))
+
+        async def save():
+            await write()
+            return Again() if rounds < 2 else None
+
+        return save
+
+    await enqueue(person, "long")
+    await drain(person, handlers={KIND: in_rounds})
+    assert await outputs(person) == ["long"] * 3
