@@ -39,9 +39,11 @@ _KEY = (
     r"secret(?:_key_base)?|token|credentials?"
     r"|(?:api|access|secret|private|account|auth|signing|encryption|master|license)[ _-]?key"
 )
+# A value without quotes is judged by this many of its characters.
+_JUDGED = 100
 _VALUE = (
     r"""(?:(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){1,512}+)(?P=quote)"""
-    r"""|(?P<bare>[^\s"'`\\]{1,4096}+))"""
+    rf"""|(?P<bare>(?:(?![&;,][\w-]{{1,32}}+[=:])[^\s"'`\\]){{1,{_JUDGED}}}+))"""
 )
 _PLACEHOLDER = re.compile(
     r"\$[{(]|\$[A-Za-z_]+$|\$[A-Z_0-9]+$|\$\d$|[{<\[]|%[s(]|%\w+%$|\*+$|x+$|.*(?:\.\.\.|…)$"
@@ -53,6 +55,7 @@ _NAME = re.compile(r"[A-Za-z]+\d?|u?int\d+|_*[A-Za-z]+\d{0,3}(?:[_-]+[A-Za-z]+\d
 _CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)+")
 _NOT_A_SECRET = re.compile(r"(?i)(?:page|next|continuation|max|cancel(?:lation)?)[_-]?$")
 _VARIABLE = re.compile(r"(?i)pass|pwd|hash|^(?:-|text$|bytes$|bool|any$|value$|flag$)")
+_REST_OF_WORD = re.compile(r"""[^\s"'`\\]++""")
 _LINE_END = re.compile(r"\r?\n|\Z")
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16}")
 
@@ -106,7 +109,7 @@ def _given_value(match: re.Match[str]) -> Span | None:
     before = match.string[max(0, match.start() - 16) : match.start()]
     sign, is_password = match["sign"], bool(match["password"])
     if group == "bare":
-        value = re.split(r"[&;,](?=[\w-]+[=:])", value, maxsplit=1)[0].rstrip(".,;:)]}>") or value
+        value = value.rstrip(".,;:)]}>") or value
     if _PLACEHOLDER.match(value) or _NOT_A_SECRET.search(before):
         return None
     is_variable = sign == "=" and match["name"].isupper()
@@ -122,6 +125,8 @@ def _given_value(match: re.Match[str]) -> Span | None:
         found = _looks_chosen(value) or _stands_as_a_setting(match, before, value)
     else:
         found = _looks_random(value)
+    if found and len(match["bare"] or "") == _JUDGED and (rest := _REST_OF_WORD.match(match.string, start)):
+        return rest.span()
     return (start, start + len(value)) if found else None
 
 

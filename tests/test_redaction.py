@@ -37,6 +37,7 @@ RANDOM = "q7Zk2" + "Xv9Lm" + "4TbW8" + "nRc3Y" + "h6PdJ" + "5sGfA" + "1eUoK" + "
         ("password={}", "swordfish"),
         ('{{"password": "{}", "user": "ada"}}', "correct horse battery"),
         ('{{\\"client_secret\\": \\"{}\\"}}', RANDOM),
+        ("session_token={} next", RANDOM * 20),
         ("const apiKey = '{}';", RANDOM),
         ("x-api-key: {}", "0f8e2c1a-77b4-4c1e-9d55-0a1b2c3d4e5f"),
         ("GET /a?token=t&password={}&b=1", "swordfish"),
