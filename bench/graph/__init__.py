@@ -1,0 +1,1 @@
+"""The graph benchmark: its data, workloads, peers and report."""
