@@ -12,9 +12,11 @@ from resolvers.insights import Insight, InsightMutations, InsightQueries
 from resolvers.labels import LabelMutations, LabelQueries
 from resolvers.links import LinkMutations, LinkQueries
 from resolvers.nodes import NodeMutations, NodeQueries
-from resolvers.pages import Page
+from resolvers.page_changes import PageMutations
+from resolvers.pages import Page, PageQueries
 from resolvers.runs import Run, RunMutations, RunQueries
 from resolvers.search import SearchQueries
+from resolvers.vaults import VaultMutations, VaultQueries
 
 
 @strawberry.type(
@@ -29,7 +31,9 @@ class Query(
     LinkQueries,
     NodeQueries,
     RunQueries,
+    PageQueries,
     SearchQueries,
+    VaultQueries,
 ):
     pass
 
@@ -45,6 +49,8 @@ class Mutation(
     LabelMutations,
     LinkMutations,
     NodeMutations,
+    PageMutations,
+    VaultMutations,
     RunMutations,
 ):
     pass

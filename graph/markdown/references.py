@@ -13,7 +13,7 @@ _NAME = re.compile(r"(?:[^#]|(?<=\b[A-Za-z])#(?=[#\s./]|$))*+")
 _LINE_BREAK = re.compile(r"[\r\n]")
 _LINE_MARKERS = re.compile(r"(?:[\s>]|(?:[-+*]|#{1,6}|[0-9]+[.)])\s)*+")
 _BEFORE_RELATION = re.compile(r"""[\s>]*[-+*]\s+(\w[\w-]*|"[^"]+"|'[^']+')(?:::)?[ \t]+""")
-_AFTER_RELATION = re.compile(r"\s*(?:\((.*)\)\s*)?")
+_AFTER_RELATION = re.compile(r"\s*(?:\(.*\)\s*)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,16 +27,11 @@ class Reference:
 
     @property
     def name(self) -> str:
-        """The page it names. Empty for a heading of the same page."""
-        return self.target[: self._name_end()].strip()
+        return split_target(self.target)[0]
 
     @property
     def fragment(self) -> str | None:
-        """The heading or `^block` it names."""
-        return self.target[self._name_end() + 1 :].strip() or None
-
-    def _name_end(self) -> int:
-        return _end_of(_NAME, self.target) if "#" in self.target else len(self.target)
+        return split_target(self.target)[1]
 
     def quote(self, text: str) -> tuple[str, int]:
         """The link with the words around it on its line, and where they start in the text."""
@@ -48,19 +43,24 @@ class Reference:
         before = before[_end_of(_LINE_MARKERS, before) :]
         return before + text[self.start : self.end] + after.rstrip(), self.start - len(before)
 
-    def relation(self, text: str) -> tuple[str, str | None] | None:
-        """The type and context of a list item that reads `- type [[Target]] (context)`."""
+    def relation(self, text: str) -> str | None:
+        """The type in a list item that reads `- type [[Target]] (context)`."""
         if not self.wiki or self.embed:
             return None
         before, after = self._line(text, 500)
         kind = _BEFORE_RELATION.fullmatch(before)
-        context = kind and _AFTER_RELATION.fullmatch(after)
-        return (kind[1], context[1]) if kind and context else None
+        return kind[1] if kind and _AFTER_RELATION.fullmatch(after) else None
 
     def _line(self, text: str, reach: int = _QUOTE_REACH) -> tuple[str, str]:
         before = text[max(0, self.start - reach) : self.start]
         after = text[self.end : self.end + reach]
         return before.rpartition("\n")[2].rpartition("\r")[2], _LINE_BREAK.split(after, 1)[0]
+
+
+def split_target(target: str) -> tuple[str, str | None]:
+    """The page's name, which is empty for the same page, and any heading or `^block` in it."""
+    end = _end_of(_NAME, target) if "#" in target else len(target)
+    return target[:end].strip(), target[end + 1 :].strip() or None
 
 
 def wikilink(start: int, end: int, inside: str, embed: bool) -> Reference | None:

@@ -9,7 +9,7 @@ import sys
 import typer
 
 from graph.errors import OceanError
-from oceandb.cli import accounts, query, serving
+from oceandb.cli import accounts, importing, query, serving
 
 app = typer.Typer(
     help="One memory for all your AI agents: a typed link graph, served as GraphQL.",
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(serving.serve)
 app.command()(serving.stop)
+app.command("import")(importing.import_)
 app.command()(query.query)
 app.add_typer(accounts.user, name="user")
 app.add_typer(accounts.token, name="token")

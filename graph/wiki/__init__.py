@@ -1,0 +1,1 @@
+"""Pages: their names, versions and the links that their text makes."""

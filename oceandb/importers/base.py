@@ -1,0 +1,61 @@
+"""What every format's importer is given and gives back."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, Self
+
+from oceandb.client import Client
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    workspace: str | None = None  # a slug or an id
+    ignore: Sequence[str] = ()  # as in .gitignore, relative to each path
+    overwrite: bool = False
+    progress: Callable[[str], None] = lambda status: None
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    path: str
+    message: str
+
+
+@dataclass(slots=True)
+class Report:
+    path: str
+    format: str | None
+    counts: Counter[str] = field(default_factory=Counter)
+    # What did not go in, and what did but deserves a look.
+    problems: list[Remark] = field(default_factory=list)
+    warnings: list[Remark] = field(default_factory=list)
+
+    @classmethod
+    def refusal(cls, path: Path, message: str) -> Self:
+        return cls(printable(path), None, problems=[Remark(printable(path), message)])
+
+    def fail(self, path: str, message: str, count: str = "failed") -> None:
+        self.counts[count] += 1
+        self.problems.append(Remark(path, message))
+
+    def warn(self, path: str, message: str) -> None:
+        self.warnings.append(Remark(path, message))
+
+
+class Format(Protocol):
+    """A module that imports one format. Both functions get a path that exists, resolved."""
+
+    def claims(self, path: Path) -> bool: ...
+
+    def run(
+        self, client: Client, path: Path, workspace_id: str | None, options: Options
+    ) -> Iterable[Report]: ...
+
+
+def printable(path: Path | str) -> str:
+    """A path as text that is the same on every system, whatever bytes its name is made of."""
+    return unicodedata.normalize("NFC", os.fsencode(path).decode(errors="backslashreplace"))
