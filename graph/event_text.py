@@ -18,9 +18,13 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
+def is_own_tool(tool: str | None) -> bool:
+    return bool(tool and _OWN_TOOL.search(tool))
+
+
 def stored_text(text: str, entry_type: str, tool: str | None, most: int | None) -> str:
     """The text without secrets or media, and with its middle cut out to fit `most` characters."""
-    if entry_type == "tool_output" and tool and _OWN_TOOL.search(tool):
+    if entry_type == "tool_output" and is_own_tool(tool):
         # What was recalled from the store must never come back as new evidence.
         ids = list(dict.fromkeys(_NODE_ID.findall(text)))[:500]
         return f"[OceanDB result: {' '.join(ids) or 'no ids'}]"

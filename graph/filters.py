@@ -7,6 +7,11 @@ from datetime import datetime
 from graph import tags
 
 
+def client_audience(name: str) -> str:
+    """The `nodes.audience` of a customer's memories, however the name is capitalised."""
+    return f"client:{name.strip().casefold()}"
+
+
 @dataclass(frozen=True, slots=True)
 class NodeFilter:
     workspace_id: str | None = None
@@ -19,6 +24,8 @@ class NodeFilter:
     hidden: bool = False
     client: str | None = None
     all_scopes: bool = False
+    # Select by what was held and believed at this time.
+    as_of: datetime | None = None
 
     def as_sql(self) -> tuple[object, ...]:
         """A value of the SQL type `node_filter`."""
@@ -30,6 +37,7 @@ class NodeFilter:
             self.until,
             None if self.states is None else list(set(self.states)),
             self.hidden,
-            self.client,
+            self.client and client_audience(self.client),
             self.all_scopes,
+            self.as_of,
         )

@@ -36,6 +36,10 @@ WORKSPACE_DEFAULT = (
 
 First = Annotated[int, about("How many to return, at most 200 by default.")]
 After = Annotated[str | None, about("Go on after this cursor, usually `pageInfo.endCursor`.")]
+AsOf = Annotated[
+    datetime | None,
+    about("Select what was held and believed at this time. The nodes' fields show the present."),
+]
 WriteTo = Annotated[strawberry.ID | None, about(WORKSPACE_DEFAULT)]
 InWorkspace = Annotated[strawberry.ID | None, about("Only this workspace. Left out: all of yours.")]
 

@@ -11,6 +11,7 @@ from resolvers.execution import make_schema
 from resolvers.insights import Insight, InsightMutations, InsightQueries
 from resolvers.labels import LabelMutations, LabelQueries
 from resolvers.links import LinkMutations, LinkQueries
+from resolvers.memories import Memory, MemoryMutations, MemoryQueries
 from resolvers.nodes import NodeMutations, NodeQueries
 from resolvers.page_changes import PageMutations
 from resolvers.pages import Page, PageQueries
@@ -29,6 +30,7 @@ class Query(
     InsightQueries,
     LabelQueries,
     LinkQueries,
+    MemoryQueries,
     NodeQueries,
     RunQueries,
     PageQueries,
@@ -48,6 +50,7 @@ class Mutation(
     InsightMutations,
     LabelMutations,
     LinkMutations,
+    MemoryMutations,
     NodeMutations,
     PageMutations,
     VaultMutations,
@@ -60,6 +63,7 @@ def build_schema(executor_class: "type[Executor[Any]] | None" = None) -> strawbe
     node_types = [
         Entry,
         Insight,
+        Memory,
         Page,
         Run,
     ]

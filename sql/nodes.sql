@@ -9,7 +9,9 @@ SELECT id, content AS text, NULL::integer AS version FROM entries WHERE id = ANY
 UNION ALL
 SELECT id, content, version FROM pages WHERE id = ANY ($1)
 UNION ALL
-SELECT id, body, NULL FROM insights WHERE id = ANY ($1);
+SELECT id, body, NULL FROM insights WHERE id = ANY ($1)
+UNION ALL
+SELECT memory_id, content, NULL FROM memory_items WHERE memory_id = ANY ($1);
 
 -- name: nodes_in_states
 -- Newest first, one index range for each workspace and state.

@@ -54,24 +54,38 @@ CREATE TABLE nodes (
     expires_at timestamptz,
     retracted_at timestamptz,
     retraction_reason text,
+    retracted_by_person boolean NOT NULL DEFAULT false,
+    -- The run that this event was retracted with.
+    retracted_with text COLLATE "C",
+    -- For a memory of one client or agent: 'client:' or 'agent:', and the name.
+    audience text COLLATE "C",
     PRIMARY KEY (workspace_id, id)
 );
 CREATE INDEX nodes_by_state ON nodes (workspace_id, kind, state, occurred_at, id);
 CREATE INDEX nodes_by_project ON nodes (workspace_id, project_id, kind, occurred_at, id);
 CALL protect('nodes');
 
--- A node is stale while it has a row here. `cause_id` is the node where it began.
+-- The marks of graph/staleness.py. `cause_id` is the node where it began, which may be erased.
 CREATE TABLE staleness (
     workspace_id text COLLATE "C",
     node_id text COLLATE "C",
     cause_id text COLLATE "C",
-    reason text CHECK (reason IN ('edited', 'retracted', 'refuted', 'superseded')),
+    reason text COLLATE "C"
+        CHECK (reason IN ('edited', 'retracted', 'refuted', 'superseded', 'abandoned', 'erased')),
+    -- On a memory that has sound evidence.
+    held boolean NOT NULL DEFAULT false,
+    -- Put on this node, rather than passed on to it.
+    direct boolean NOT NULL,
     PRIMARY KEY (workspace_id, node_id, cause_id, reason),
-    FOREIGN KEY (workspace_id, node_id) REFERENCES nodes ON DELETE CASCADE,
-    FOREIGN KEY (workspace_id, cause_id) REFERENCES nodes ON DELETE CASCADE
+    FOREIGN KEY (workspace_id, node_id) REFERENCES nodes ON DELETE CASCADE
 );
 CREATE INDEX staleness_by_cause ON staleness (workspace_id, cause_id);
-CALL protect('staleness', 'INSERT, DELETE');
+CALL protect('staleness', 'INSERT, UPDATE (held, direct), DELETE');
+
+-- A node is stale while it has a row here.
+CREATE VIEW stale_marks WITH (security_invoker) AS
+SELECT workspace_id, node_id, cause_id, reason FROM staleness WHERE NOT held AND cause_id <> node_id;
+CALL allow('SELECT ON stale_marks');
 
 -- What `fts` holds. A tsvector must stay under 1 MB, hence the prefix.
 CREATE FUNCTION full_text(title text, body text) RETURNS tsvector IMMUTABLE

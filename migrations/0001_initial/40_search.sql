@@ -104,6 +104,7 @@ BEGIN ATOMIC
         SELECT g.*, row_number() OVER (PARTITION BY g.shelf ORDER BY g.opened_at DESC) AS age
         FROM search_segments g
         WHERE g.workspace_id = scope.workspace_id AND array_position(shelves, g.shelf) IS NOT NULL
+          AND (g.shelf = 'memory' OR NOT scope.only_memories)
     ) s
     ORDER BY s.shelf = 'tool', s.age, s.nodes, s.seed;
 END;

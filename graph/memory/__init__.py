@@ -1,0 +1,1 @@
+"""Belief: memories, the claims behind them, and taking either back."""
