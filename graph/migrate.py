@@ -35,11 +35,17 @@ async def upgrade(url: str) -> None:
 async def _connect(url: str) -> "asyncpg.Connection[Any]":
     try:
         return await asyncpg.connect(url, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
         raise Unavailable(
             f"Cannot connect to PostgreSQL: {str(error) or 'no answer'}. "
             "Check that it is running, and check OCEANDB_DATABASE_URL."
         ) from error
+    except (ValueError, OverflowError):
+        # The parser's own message may quote a part of the password.
+        raise Unavailable(
+            "OCEANDB_DATABASE_URL is malformed. Write it as postgresql://user:password@host/name, "
+            "with any punctuation in the password percent-encoded."
+        ) from None
 
 
 async def _is_current(connection: "asyncpg.Connection[Any]") -> bool:
@@ -64,6 +70,11 @@ async def _prepare(connection: "asyncpg.Connection[Any]") -> None:
     if found["version"] < OLDEST_POSTGRES:
         raise Unavailable(
             f"This is PostgreSQL {found['version']}. Use version {OLDEST_POSTGRES} or later."
+        )
+    if found["encoding"] != "UTF8":
+        raise Unavailable(
+            f"The database's encoding is {found['encoding']}. Use one created with "
+            "`ENCODING 'UTF8' TEMPLATE template0`."
         )
     if not found["vector_available"]:
         raise Unavailable(

@@ -9,6 +9,7 @@ SELECT version_num FROM public.alembic_version;
 -- name: migration_prerequisites
 -- What the server offers and what the connected role may do. Names come quoted, for messages.
 SELECT current_setting('server_version_num')::int / 10000 AS version,
+       current_setting('server_encoding') AS encoding,
        quote_ident(current_user) AS role,
        quote_ident(current_database()) AS database,
        rolcreaterole OR rolsuper AS creates_roles,

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,6 +16,7 @@ from oceandb.home import Home
 from oceandb.settings import Settings
 
 PROGRAM = Path(sys.executable).with_name("oceandb")
+TIMEOUT_SECONDS = 90
 
 
 class Command:
@@ -42,7 +44,7 @@ class Command:
 
     def __call__(self, *arguments, stdin="", status=0, **settings):
         process = self.start(*arguments, **settings)
-        stdout, stderr = process.communicate(stdin, timeout=120)
+        stdout, stderr = process.communicate(stdin, timeout=TIMEOUT_SECONDS)
         assert process.returncode == status, stderr
         assert "Traceback" not in stderr
         return SimpleNamespace(stdout=stdout, stderr=stderr)
@@ -54,14 +56,19 @@ class Command:
     def serve(self, *arguments, **settings):
         """A foreground server's `process`, `url`, `token` and `output` up to its sign-in link."""
         with self.start("serve", "--port", 0, *arguments, **settings) as process:
+            # A server that never prints its link must fail the test rather than hang it.
+            watchdog = threading.Timer(TIMEOUT_SECONDS, process.terminate)
+            watchdog.start()
             try:
                 output = ""
                 while not (link := re.search(r"(http://\S+)/#token=(\S+)", output)):
                     line = process.stdout.readline()
                     assert line, process.stderr.read()
                     output += line
+                watchdog.cancel()
                 yield SimpleNamespace(process=process, url=link[1], token=link[2], output=output)
             finally:
+                watchdog.cancel()
                 process.terminate()
 
 

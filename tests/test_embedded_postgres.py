@@ -90,6 +90,14 @@ def test_a_first_start_with_no_network_says_what_it_needs(tmp_path, unreachable_
     assert not (tmp_path / "postgres").exists()
 
 
+def test_a_silent_network_is_given_up_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(download, "ANSWER_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        channel = f"http://127.0.0.1:{silent.getsockname()[1]}/channel"
+        with pytest.raises(StartupError, match="no answer"):
+            Cluster(tmp_path / "postgres", tmp_path / "cache", channel).start()
+
+
 def test_a_data_folder_stays_on_its_major_version(awkward, monkeypatch):
     before = awkward.programs()
     monkeypatch.setattr(download, "MAJOR_VERSION", download.MAJOR_VERSION + 1)

@@ -82,10 +82,11 @@ async def test_a_newer_database_is_refused_untouched(new_database):
     await connection.close()
 
 
-async def test_a_failed_connection_is_explained_without_the_password(cluster):
+@pytest.mark.parametrize("password", ["hunter2", "hunter2#x"])
+async def test_a_failed_connection_is_explained_without_the_password(cluster, password):
     address = cluster.url().partition("@")[2]
     with pytest.raises(Unavailable, match="OCEANDB_DATABASE_URL") as refusal:
-        await migrate.upgrade(f"postgresql://oceandb:hunter2@{address}")
+        await migrate.upgrade(f"postgresql://oceandb:{password}@{address}")
     assert "hunter2" not in str(refusal.value)
 
 

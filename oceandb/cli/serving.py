@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from graph.errors import OceanError
+from oceandb.cli.importing import print_reports
 
 
 def serve(
@@ -28,9 +29,10 @@ def serve(
     def import_first(url: str) -> None:
         from oceandb.importers import import_paths
 
+        typer.echo("Importing...", err=True)
         try:
             with Client(url, home.token()) as client:
-                import_paths(client, imports or [])
+                print_reports(import_paths(client, imports or []))
         except (OceanError, OSError) as error:
             typer.echo(f"The import failed: {error}", err=True)
 

@@ -7,13 +7,16 @@ import shutil
 import stat
 import sys
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from pathlib import Path
+
+import httpx
 
 from oceandb.errors import StartupError
 from oceandb.locks import wait_for_lock
 
 MAJOR_VERSION = 18
-SOLVE_SECONDS = 60
+ANSWER_SECONDS = 10
 # Root runs PostgreSQL as another user, who may be unable to enter root's own cache.
 SYSTEM_CACHE = Path("/var/cache/oceandb")
 
@@ -64,13 +67,13 @@ async def _download(prefix: Path, channel: str, major: int) -> None:
 
     print(f"Fetching PostgreSQL {major} and pgvector (first start only).", file=sys.stderr)
     try:
-        async with asyncio.timeout(SOLVE_SECONDS):
-            records = await rattler.solve(
-                [channel],
-                [f"postgresql {major}.*", "pgvector"],
-                gateway=rattler.Gateway(cache_dir=prefix.parent / "repodata"),
-                virtual_packages=rattler.VirtualPackage.detect(),
-            )
+        await _expect_an_answer(rattler.Channel(channel).base_url)
+        records = await rattler.solve(
+            [channel],
+            [f"postgresql {major}.*", "pgvector"],
+            gateway=rattler.Gateway(cache_dir=prefix.parent / "repodata"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
         await rattler.install(records, prefix, cache_dir=prefix.parent / "packages")
     except (GatewayError, InstallerError, SolverError, TimeoutError) as error:
         cause = str(error).partition("\n")[0] or "no answer"
@@ -79,6 +82,13 @@ async def _download(prefix: Path, channel: str, major: int) -> None:
             "the network, for about 42 MB. Connect and try again, or set OCEANDB_DATABASE_URL to "
             "a PostgreSQL 16 or later that has pgvector."
         ) from error
+
+
+async def _expect_an_answer(url: str) -> None:
+    """Rattler reports a refusal at once, but waits minutes on a network that stays silent."""
+    with suppress(httpx.HTTPError):
+        async with asyncio.timeout(ANSWER_SECONDS), httpx.AsyncClient(timeout=None) as http:
+            await http.head(url)
 
 
 async def _install_from_cache(prefix: Path, manifests: list[Path], cache: Path) -> None:

@@ -141,8 +141,9 @@ class _Server(uvicorn.Server):
         try:
             if self._first_import:
                 self._first_import(self._identity.url)
-        finally:
-            self._app.state.importing = False
+        except Exception:
+            log.exception("The import failed.")
+        self._app.state.importing = False
         if self._on_ready and not self.should_exit:
             self._on_ready(self._identity.url)
 

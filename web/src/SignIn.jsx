@@ -12,7 +12,14 @@ export function SignIn() {
         Open the link that <code>oceandb serve</code> printed, or paste a valid token from{" "}
         <code>oceandb token create</code>.
       </p>
-      <input name="token" type="password" aria-label="Token" pattern="\s*[!-~]+\s*" required />
+      <input
+        name="token"
+        type="password"
+        aria-label="Token"
+        autoComplete="off"
+        pattern="\s*[!-~]+\s*"
+        required
+      />
       <button>Sign in</button>
     </form>
   );

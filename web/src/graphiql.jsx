@@ -1,9 +1,10 @@
+import { createTransport } from "@graphiql/toolkit";
 import { GraphiQL } from "graphiql";
 import { createRoot } from "react-dom/client";
 import "graphiql/style.css";
 import "./page.css";
 import { exampleTabs } from "./examples.js";
-import { acceptSignInLink, request } from "./session.js";
+import { acceptSignInLink, authorization, request } from "./session.js";
 import { SignIn } from "./SignIn.jsx";
 
 globalThis.MonacoEnvironment = {
@@ -30,9 +31,15 @@ async function page() {
   const { data, errors } = await request({ query: "{ viewer { user { id } } }" });
   if (errors?.[0].extensions?.code === "UNAUTHENTICATED") return <SignIn />;
   if (errors) return <p role="alert">{errors[0].message}</p>;
+  const transport = createTransport({
+    url: "/graphql",
+    headers: authorization(),
+    supportedMethods: ["POST"],
+    enableIncrementalDelivery: false,
+  });
   return (
     <GraphiQL
-      fetcher={(operation, options) => request(operation, options?.headers)}
+      transport={transport}
       defaultTabs={await exampleTabs()}
       storage={storageOf(data.viewer.user.id)}
     />

@@ -15,15 +15,16 @@ export function signIn(token) {
   localStorage.setItem(STORAGE_KEY, token.trim());
 }
 
-/** Sends `{query, variables, operationName}` and gives the whole response. */
-export async function request(operation, extraHeaders = {}) {
-  const headers = new Headers(extraHeaders);
+export function authorization() {
   const token = localStorage.getItem(STORAGE_KEY);
-  headers.set("Content-Type", "application/json");
-  if (token && !headers.has("Authorization")) headers.set("Authorization", `Bearer ${token}`);
+  return token ? { Authorization: `Bearer ${token}` } : {};
+}
+
+/** Sends `{query, variables}` and gives the whole response. */
+export async function request(operation) {
   const response = await fetch("/graphql", {
     method: "POST",
-    headers,
+    headers: { "Content-Type": "application/json", ...authorization() },
     body: JSON.stringify(operation),
   });
   return response.json();
