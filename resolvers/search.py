@@ -20,7 +20,7 @@ class Hit:
     node: Node = computed(same_row, description="The node.")
     score: float = column(description="Higher is better. Compare it only within one query.")
     snippet: str = relation(
-        key=("id", "query"),
+        key=("id", "query", "passage"),
         load=snippets.of_hits,
         description="A line of its text around the match. Plain text, with no markup added.",
     )

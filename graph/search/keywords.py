@@ -15,7 +15,7 @@ from graph.search import index, query
 
 
 class Found(TypedDict):
-    # Rows of `id`, `workspace_id`, `title`, `score` and `query`.
+    # Rows of `id`, `workspace_id`, `title`, `score`, `query` and `passage`.
     hits: paging.Slice
     truncated: bool
 
@@ -52,11 +52,13 @@ async def search(
     }
 
 
-def hit(node: Row, score: float, asked: query.Query) -> Row:
+def hit(node: Row, score: float, asked: query.Query, passage: int | None = None) -> Row:
+    """`passage` is the one to show unless another holds all of the query's words."""
     return {
         "id": node["id"],
         "workspace_id": node["workspace_id"],
         "title": node["title"],
         "score": score,
         "query": asked,
+        "passage": passage,
     }

@@ -35,9 +35,13 @@ class Query:
         return [*map(terms.in_title, self.terms), terms.whole_title(self.terms)]
 
 
-def parse(text: str) -> Query:
+def check_length(text: str) -> None:
     if len(text) > MOST_CHARACTERS:
         raise LimitExceeded(f"Shorten this to {MOST_CHARACTERS:,} characters.", field="query")
+
+
+def parse(text: str) -> Query:
+    check_length(text)
     alternatives = [Alternative()]
     scored: dict[str, None] = {}
     typed = []

@@ -10,37 +10,45 @@ from graph.search.query import Query, lexeme
 _CHARACTERS = 240
 _LEAD = 60
 
+# A node's id, the query that found it, and the passage nearest in meaning if one is known.
+Match = tuple[str, Query, int | None]
 
-async def of_hits(db: Session, hits: Sequence[tuple[str, Query]]) -> list[str]:
-    """For each node's id and the query that found it."""
-    tsqueries = {query: _tsqueries(query) for query in {query for _, query in hits}}
-    columns = zip(*((node_id, *tsqueries[query]) for node_id, query in hits), strict=True)
-    rows = await db.fetch(queries.best_passages, *columns)
-    return [cut(row["content"] or "", query) for row, (_, query) in zip(rows, hits, strict=True)]
+
+async def of_hits(db: Session, hits: Sequence[Match]) -> list[str]:
+    return await excerpts(db, hits, _CHARACTERS)
+
+
+async def excerpts(db: Session, hits: Sequence[Match], size: int) -> list[str]:
+    if not hits:
+        return []
+    tsqueries = {query: _tsqueries(query) for query in {query for _, query, _ in hits}}
+    wanted = ((node_id, *tsqueries[query], passage) for node_id, query, passage in hits)
+    rows = await db.fetch(queries.best_passages, *zip(*wanted, strict=True))
+    return [_cut(row["content"] or "", hit[1], size) for row, hit in zip(rows, hits, strict=True)]
 
 
 def _tsqueries(query: Query) -> tuple[str, str]:
     """What the best passage should match, and what at least."""
-    loose = " | ".join(map(lexeme, query.terms))
+    every = list(map(lexeme, query.terms))
     wholes = (" & ".join([*map(lexeme, a.required), *a.phrases]) for a in query.alternatives)
-    return " | ".join(wholes) or loose, loose
+    return " | ".join(wholes) or " & ".join(every), " | ".join(every)
 
 
-def cut(passage: str, query: Query) -> str:
+def _cut(passage: str, query: Query, size: int) -> str:
     """One line of plain text, around the place where most of the query's words stand."""
     text = " ".join(passage.split())
-    if len(text) <= _CHARACTERS:
+    if len(text) <= size:
         return text
     folded = terms.fold(text)
     # A stem may end in an `i` or `e` that the word does not have.
     stems = [term.rstrip("ie") if len(term) > 3 else term for term in query.terms]
     places = _places(folded, query.typed) or _places(folded, stems) or [0]
-    place = max(places, key=lambda at: sum(0 <= p - at < _CHARACTERS - _LEAD for p in places))
+    place = max(places, key=lambda at: sum(0 <= p - at < size - _LEAD for p in places))
     if len(folded) != len(text):
         place -= len(terms.fold(text[:place])) - min(place, len(text))
 
-    start = max(0, min(place - _LEAD, len(text) - _CHARACTERS))
-    end = start + _CHARACTERS
+    start = max(0, min(place - _LEAD, len(text) - size))
+    end = start + size
     if start:
         start = max(start, text.find(" ", start, min(place, start + 20)) + 1)
     if end < len(text) and (space := text.rfind(" ", end - 20, end + 1)) > 0:
