@@ -9,13 +9,11 @@ import watchfiles
 
 from graph.errors import BadInput, NotFound, Unavailable
 from oceandb.client import Client
-from oceandb.importers import vault
+from oceandb.importers import mcp_memory, transcripts, vault
 from oceandb.importers.base import Format, Options, Report
+from oceandb.importers.transcripts.discovery import in_agent_home, is_agent_home
 
 __all__ = ["Options", "Report", "import_paths", "watch_paths"]
-
-# A path goes to the first format that claims it. Any folder passes for a vault, so that is last.
-FORMATS: tuple[Format, ...] = (vault,)
 
 _RETRY_SECONDS = 5
 
@@ -31,15 +29,29 @@ def import_paths(
         path = Path(os.path.realpath(given))
         try:
             path.stat()
-            found = next((format for format in FORMATS if format.claims(path)), None)
+            found = _formats_of(path)
         except OSError as error:
             reports.append(Report.refusal(path, f"{error.strerror}. Nothing was changed."))
             continue
-        if found:
-            reports += found.run(client, path, workspace_id, options)
-        else:
-            reports.append(Report.refusal(path, "Not in a format that OceanDB imports."))
+        for format in found:
+            reports += format.run(client, path, workspace_id, options)
+        if not found:
+            what = (
+                "Holds no transcripts" if path.is_dir() else "Not in a format that OceanDB imports"
+            )
+            reports.append(Report.refusal(path, f"{what}."))
     return reports
+
+
+def _formats_of(path: Path) -> list[Format]:
+    """A folder may hold several. The Markdown in an agent's home is its settings, and no vault."""
+    by_content: tuple[Format, ...] = (transcripts, mcp_memory)
+    found = [format for format in by_content if format.claims(path)]
+    if found:
+        beside = path.is_dir() and not in_agent_home(path) and vault.has_notes(path)
+        return [*found, vault] if beside else found
+    is_empty_home = path.name.startswith(".") and is_agent_home(path)
+    return [vault] if vault.claims(path) and not is_empty_home else []
 
 
 def watch_paths(

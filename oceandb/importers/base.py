@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, Self
 
+from pathspec import GitIgnoreSpec
+
+from graph.errors import BadInput
 from oceandb.client import Client
 
 
@@ -17,6 +20,15 @@ class Options:
     ignore: Sequence[str] = ()  # as in .gitignore, relative to each path
     overwrite: bool = False
     progress: Callable[[str], None] = lambda status: None
+
+    def ignored_under(self, path: Path) -> Callable[[str], bool]:
+        """Tells whether a printable absolute path is to be left out of this path's import."""
+        try:
+            patterns = GitIgnoreSpec.from_lines(self.ignore)
+        except ValueError as error:
+            raise BadInput(str(error), field="--ignore") from error
+        base = printable(path if path.is_dir() else path.parent).rstrip("/") + "/"
+        return lambda name: patterns.match_file(name.removeprefix(base))
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +56,12 @@ class Report:
 
     def warn(self, path: str, message: str) -> None:
         self.warnings.append(Remark(path, message))
+
+    def leave_out(self, path: str, faults: Counter[str]) -> None:
+        """Counts and warns of the parts of a file that could not be read."""
+        for what, count in faults.items():
+            self.counts[f"{what} left out"] += count
+            self.warn(path, f"Left out {what}: {count:,}.")
 
 
 class Format(Protocol):

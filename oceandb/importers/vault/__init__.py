@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
-from graph.errors import BadInput
 from oceandb.client import Client
 from oceandb.importers.base import Options, Report, printable
 from oceandb.importers.vault import files
@@ -17,17 +14,14 @@ def claims(path: Path) -> bool:
     return path.is_dir() or files.is_note(path.name)
 
 
+def has_notes(path: Path) -> bool:
+    listing = files.list_notes(path, lambda name: False, Report(printable(path), None))
+    return bool(listing.notes or listing.vaults)
+
+
 def run(client: Client, path: Path, workspace_id: str | None, options: Options) -> Iterator[Report]:
     """One report for the path, and one for each vault of its own that lies inside it."""
-    try:
-        patterns = GitIgnoreSpec.from_lines(options.ignore)
-    except ValueError as error:
-        raise BadInput(str(error), field="--ignore") from error
-    base = printable(path if path.is_dir() else path.parent).rstrip("/") + "/"
-
-    def ignored(name: str) -> bool:
-        return patterns.match_file(name.removeprefix(base))
-
+    ignored = options.ignored_under(path)
     remote = Remote(client, workspace_id, options.overwrite)
     targets = [path]
     for target in targets:

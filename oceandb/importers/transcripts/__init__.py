@@ -1,0 +1,128 @@
+"""Agents' transcripts, which become runs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+
+from graph.errors import BadInput
+from graph.event_text import storable
+from oceandb.client import ApiError, Client
+from oceandb.importers.base import Options, Report, printable
+from oceandb.importers.transcripts.discovery import candidates
+from oceandb.importers.transcripts.records import READ_ERRORS
+from oceandb.importers.transcripts.transcript import Transcript, recognise
+from oceandb.importers.transcripts.upload import Upload
+from oceandb.repository import repository_of
+
+_BOOKMARKS = """
+query ($sources: [String!]!, $workspace: ID) {
+  bookmarks(sources: $sources, workspaceId: $workspace) { version }
+}"""
+_BOOKMARK_STATE = _BOOKMARKS.replace("{ version }", "{ state }")
+_BOOKMARKS_AT_ONCE = 500
+
+
+def claims(path: Path) -> bool:
+    for file in candidates(path):
+        with suppress(BadInput, *READ_ERRORS):
+            if recognise(file):
+                return True
+    return False
+
+
+def run(client: Client, path: Path, workspace_id: str | None, options: Options) -> Iterator[Report]:
+    report = Report(printable(path), "transcripts")
+    found = _in_import_order(_find(path, options, report))
+    import_transcripts(client, found, workspace_id, options, report)
+    report.counts = +report.counts
+    yield report
+
+
+def import_transcripts(
+    client: Client,
+    transcripts: Sequence[Transcript],
+    workspace_id: str | None,
+    options: Options,
+    report: Report,
+) -> None:
+    repository = cache(repository_of)
+    for done, (transcript, version) in enumerate(_with_versions(client, transcripts, workspace_id)):
+        if version == transcript.version:
+            report.counts["unchanged"] += 1
+            continue
+        state = None
+        if version:
+            variables = {"sources": [transcript.source], "workspace": workspace_id}
+            state = (client.execute(_BOOKMARK_STATE, variables)["bookmarks"][0] or {}).get("state")
+        head, name = transcript.head, printable(transcript.path)
+        project = repository(head.folder, head.remote) or head.folder_alias
+        destination = {"workspaceId": workspace_id, "repository": project and storable(project)}
+        progress = partial(_show_progress, options, report, done, len(transcripts))
+        upload = Upload(client, transcript, destination, report.counts, progress)
+        try:
+            upload.run(state)
+            report.counts["read"] += 1
+        except READ_ERRORS as error:
+            report.fail(name, _reason(error))
+        except ApiError as error:
+            if error.code not in ("BAD_INPUT", "LIMIT_EXCEEDED", "CONFLICT", "INTERNAL"):
+                raise
+            report.fail(name, str(error))
+        for what, count in upload.skipped.items():
+            report.counts[f"{what} left out"] += count
+        report.leave_out(name, upload.faults)
+
+
+def _find(path: Path, options: Options, report: Report) -> Iterator[Transcript]:
+    def unreadable(error: OSError) -> None:
+        report.fail(printable(error.filename), _reason(error))
+
+    ignored = options.ignored_under(path)
+    for file in candidates(path, unreadable):
+        if ignored(printable(file)):
+            report.counts["ignored"] += 1
+            continue
+        try:
+            transcript = recognise(file)
+        except (BadInput, *READ_ERRORS) as error:
+            report.fail(printable(file), _reason(error))
+            continue
+        if transcript:
+            yield transcript
+        else:
+            report.counts["files with no transcript"] += 1
+
+
+def _in_import_order(transcripts: Iterable[Transcript]) -> list[Transcript]:
+    """Newest first, but an original before its forks, so that it keeps the turns they share."""
+    families: dict[str, list[Transcript]] = {}
+    for each in sorted(transcripts, key=lambda each: (each.modified, each.path), reverse=True):
+        families.setdefault(each.head.lineage or each.head.run, []).append(each)
+
+    def seniority(each: Transcript) -> tuple[bool, float, float]:
+        started = each.head.started.timestamp() if each.head.started else 0
+        return each.head.parent is not None, started, each.modified
+
+    return [each for family in families.values() for each in sorted(family, key=seniority)]
+
+
+def _with_versions(
+    client: Client, transcripts: Sequence[Transcript], workspace_id: str | None
+) -> Iterator[tuple[Transcript, str | None]]:
+    """Each transcript, with the version of it that the store last took in."""
+    for start in range(0, len(transcripts), _BOOKMARKS_AT_ONCE):
+        some = transcripts[start : start + _BOOKMARKS_AT_ONCE]
+        variables = {"sources": [each.source for each in some], "workspace": workspace_id}
+        bookmarks = client.execute(_BOOKMARKS, variables)["bookmarks"]
+        yield from zip(some, (mark and mark["version"] for mark in bookmarks), strict=True)
+
+
+def _show_progress(options: Options, report: Report, done: int, total: int) -> None:
+    options.progress(
+        f"Transcript {done + 1:,} of {total:,}: {report.counts['new events']:,} events"
+    )
+
+
+def _reason(error: Exception) -> str:
+    return f"{error.strerror}." if isinstance(error, OSError) and error.strerror else str(error)
