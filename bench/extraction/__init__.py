@@ -1,0 +1,1 @@
+"""How well extraction selects and compares, on labelled sets and on real transcripts."""
