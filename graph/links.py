@@ -2,7 +2,7 @@
 
 import graphlib
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -69,6 +69,9 @@ async def add(db: Session, drafts: Sequence[LinkDraft], *, new_sources: bool = F
     ends = list({end for draft in drafts for end in (draft.source_id, draft.target_id)})
     homes = {row["id"]: row["workspace_id"] for row in await nodes.by_ids(db, ends) if row}
     cited = list({draft.cited_id for draft in drafts if draft.quote is not None})
+    # An edit must either see a link that quotes its page, or come before the quote is checked.
+    quoted = {homes[node_id] for node_id in cited if node_id in homes and node_id.startswith("p_")}
+    await lock_pages(db, [await workspaces.for_write(db, built_on=home) for home in quoted])
     texts = {row["id"]: row for row in await nodes.texts_by_ids(db, cited) if row} if cited else {}
 
     keys = [identity(draft.source_id, draft.target_id, draft.rel) for draft in drafts]
@@ -162,15 +165,28 @@ async def settle(db: Session, written: Sequence[Row], *, new_sources: bool = Fal
 async def _refuse_cycles(
     db: Session, workspace_id: str, rel: str, ends: Sequence[tuple[str, str]]
 ) -> None:
-    order: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
-    for link in await db.fetch(queries.links_beyond, workspace_id, rel, *zip(*ends, strict=True)):
-        order.add(link["dst_id"], link["src_id"])
-    try:
-        order.prepare()
-    except graphlib.CycleError as error:
-        cycle = error.args[1]
+    beyond = await db.fetch(queries.links_beyond, workspace_id, rel, *zip(*ends, strict=True))
+    if cycle := find_cycle((link["src_id"], link["dst_id"]) for link in beyond):
         shown = " -> ".join(cycle if len(cycle) <= 6 else [*cycle[:5], "...", cycle[-1]])
         raise Conflict(
             f"This would close a cycle of {rel.upper()} links: {shown}. "
             "Retire one of them first, or use RELATES."
-        ) from None
+        )
+
+
+def find_cycle(ends: Iterable[tuple[str, str]]) -> list[str]:
+    """The nodes around some cycle, with the first one again at the end. Empty if there is none."""
+    order: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    for source_id, target_id in ends:
+        order.add(target_id, source_id)
+    try:
+        order.prepare()
+    except graphlib.CycleError as error:
+        return list(error.args[1])
+    return []
+
+
+async def lock_pages(db: Session, workspace_ids: Iterable[str]) -> None:
+    """Makes a workspace's page writes take turns: any of them may change where a name leads."""
+    if ordered := sorted(set(workspace_ids)):
+        await db.execute(queries.lock_relations, ordered, [Rel.MENTIONS] * len(ordered))

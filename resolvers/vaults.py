@@ -126,6 +126,6 @@ class VaultMutations:
     )
     link_notes: int | None = action(
         _link_notes,
-        description="Finish an import: make the links of some pages that wait for theirs, and "
-        "return how many pages that was. Repeat until it is 0.",
+        description="Finish an import: bring some of the links that it affects up to date, and "
+        "return how many names or pages that dealt with. Repeat until it is 0.",
     )

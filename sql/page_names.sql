@@ -79,18 +79,14 @@ CROSS JOIN LATERAL (
 WHERE w.id = coalesce($1, w.id);
 
 -- name: references_to_names
--- The references that a change to names with these leaves may lead elsewhere.
--- $1 workspace, $2 leaves
-SELECT r.* FROM unnest($2::text[]) AS changed (leaf)
+-- The references that a change to names with these leaves may lead elsewhere, each with where
+-- its page stands. $1 workspace, $2 leaves
+SELECT r.*, p.* FROM unnest($2::text[]) AS changed (leaf)
 CROSS JOIN LATERAL (
     SELECT r.page_id, r.target, r.wiki, r.led_to FROM page_references r
     WHERE r.workspace_id = $1 AND r.leaf = changed.leaf
     OFFSET 0
-) r;
-
--- name: references_in_place
--- The same, each with where its page stands.
-SELECT r.*, p.* FROM ({{references_to_names}}) r
+) r
 CROSS JOIN LATERAL (
     SELECT vault_id, source_path FROM pages p WHERE p.workspace_id = $1 AND p.id = r.page_id OFFSET 0
 ) p;

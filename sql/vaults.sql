@@ -40,12 +40,26 @@ CROSS JOIN LATERAL (
 ) p;
 
 -- name: link_later
--- $1 workspace, $2 leaves of the names that changed, $3 pages that changed, $4 vault
-INSERT INTO pages_to_link
-SELECT $1, page_id, $4 FROM (
-    SELECT page_id FROM ({{references_to_names}}) r UNION SELECT unnest($3::text[])
-) waiting
+-- $1 workspace, $2 vault, $3 pages that need linking, $4 leaves of names that changed
+WITH names AS (
+    INSERT INTO names_to_check
+    SELECT $1, $2, changed.leaf FROM unnest($4::text[]) AS changed (leaf)
+    WHERE (
+        SELECT true FROM page_references r WHERE r.workspace_id = $1 AND r.leaf = changed.leaf
+        ORDER BY r.leaf LIMIT 1
+    )
+    ON CONFLICT DO NOTHING
+)
+INSERT INTO pages_to_link SELECT $1, unnest($3::text[]), $2
 ON CONFLICT DO NOTHING;
+
+-- name: take_names_to_check
+-- $1 workspace, $2 vault, $3 limit
+DELETE FROM names_to_check
+WHERE workspace_id = $1 AND vault_id = $2 AND leaf = ANY (ARRAY(
+    SELECT leaf FROM names_to_check WHERE workspace_id = $1 AND vault_id = $2 ORDER BY leaf LIMIT $3
+))
+RETURNING leaf;
 
 -- name: take_pages_to_link
 -- At most $3 pages, and no more once their text passes $4 bytes. $1 workspace, $2 vault

@@ -10,9 +10,9 @@ import pytest
 from graph.database import Session
 from graph.errors import NotFound, Unavailable
 from oceandb.importers.vault import sync
+from tests.transcripts import InProcessClient
 from tests.wiki import (
     MERGE,
-    LocalClient,
     edit,
     linked,
     named,
@@ -55,7 +55,7 @@ LINKED = {
     "a/Note.md": "[up](../Home.md) [[./Missing]] [[../../Outside]] [[c]]",
     "a/Deep.md": "[[Note]] [x](My%20Page.md#Top) [[notes/by-permalink]]",
     "a/My Page.md": "---\nalias: Nick\npermalink: notes/by-permalink\n---\n",
-    "b/Note.md": "![[pic.png]] [a](doc.pdf) [b](https://example.com/x.md) [c](LICENSE) [d](Gone.md)",
+    "b/Note.md": "![[pic.png]] [a](doc.pdf) [b](http://a.test/x.md) [c](LICENSE) [d](Gone.md)",
     "b/Deep.md": "[[note.md]] [[CAFÉ]]",
     "guide/index.md": "",
     "cafe\u0301.md": "",
@@ -240,12 +240,14 @@ async def test_ignored_notes_are_neither_imported_nor_archived(person, vault):
 
 
 async def test_an_interrupted_import_is_finished_by_the_next(person, vault):
-    def hang_up(document):
-        if "linkNotes" in document:
-            raise Unavailable("The server went away.")
+    class HangsUp(InProcessClient):
+        def request(self, document, variables=None):
+            if "linkNotes" in document:
+                raise Unavailable("The server went away.")
+            return super().request(document, variables)
 
     with pytest.raises(Unavailable):
-        await run_import(person, write(vault, LINKED), client=LocalClient(person, hang_up))
+        await run_import(person, write(vault, LINKED), client=HangsUp(person))
     await run_import(person, vault)
     assert await links_made(person) == EXPECTED
 

@@ -167,6 +167,21 @@ async def test_removing_cited_words_makes_what_cited_them_stale(person):
     assert await person.node(day, "stale") == {"stale": False}
 
 
+async def test_a_quote_that_races_an_edit_is_refused_or_made_stale(person):
+    add = "mutation($input: LinkInput!) { addLink(input: $input) { id } }"
+    for turn in range(5):
+        page, entry = await save(person, f"Plan {turn}", "old words"), await person.entry("cites")
+        link = {"sourceId": entry, "targetId": page, "rel": "DERIVED_FROM", "quote": "old words"}
+
+        async def cite(link=link, delay=turn / 1000):
+            await asyncio.sleep(delay)
+            return await person.send(add, input=link)
+
+        _, cited = await asyncio.gather(save(person, f"Plan {turn}", expectedVersion=1), cite())
+
+        assert await person.node(entry, "stale") == {"stale": "errors" not in cited}
+
+
 async def test_names_that_differ_only_in_signs_or_script_stay_apart(person):
     names = ["C", "C++", "C#", "日本語", "हिन्दी", "🌊", "???", "!!!", "x" * 500]
     pages = [await save(person, name) for name in names]

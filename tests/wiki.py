@@ -2,8 +2,8 @@
 
 import asyncio
 
-from oceandb.client import Client
 from oceandb.importers import Options, import_paths
+from tests.transcripts import InProcessClient
 
 SAVE = "mutation($input: PageInput!) { savePage(input: $input) { id } }"
 MERGE = "mutation($from: ID!, $into: ID!) { mergePages(from: $from, into: $into) { id } }"
@@ -53,20 +53,8 @@ async def tag_names(caller, page_id):
     return [tag["name"] for tag in await read(caller, page_id, "tags { name }")]
 
 
-class LocalClient(Client):
-    """Reaches the API of this process from another thread. `before` sees each document."""
-
-    def __init__(self, caller, before=lambda document: None):
-        self.caller, self.before, self.loop = caller, before, asyncio.get_running_loop()
-
-    def request(self, document, variables=None, operation_name=None):
-        self.before(document)
-        sent = self.caller.api.execute(self.caller.token, document, variables)
-        return asyncio.run_coroutine_threadsafe(sent, self.loop).result()
-
-
 async def run_import(caller, *paths, client=None, **options):
-    client = client or LocalClient(caller)
+    client = client or InProcessClient(caller)
     return await asyncio.to_thread(import_paths, client, paths, Options(**options))
 
 

@@ -15,7 +15,6 @@ from graph.markdown.references import Reference
 @dataclass(frozen=True, slots=True)
 class Document:
     properties: dict[str, Any]
-    body_start: int
     aliases: list[str]
     tags: list[str]
     references: list[Reference]
@@ -28,7 +27,6 @@ def scan(text: str) -> Document:
     scanner.read_body(body_start)
     return Document(
         properties=properties,
-        body_start=body_start,
         aliases=front_matter.aliases(properties),
         tags=list(dict.fromkeys(front_matter.tags(properties) + scanner.tags)),
         references=scanner.references,

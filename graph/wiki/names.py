@@ -48,7 +48,7 @@ def slug_key(slug: str) -> str:
 
 def leaf(name_key: str) -> str:
     """What a link's name shares with every name it could match, however long their folders."""
-    return slugify(slugify(name_key).rpartition("/")[2].partition("#")[0])
+    return slugify(name_key.rpartition("/")[2].partition("#")[0][-_SLUG_CHARACTERS // 2 :])
 
 
 def without_extension(path: str) -> str:

@@ -101,7 +101,7 @@ async def resolve(
 
 async def misled_pages(db: Session, workspace_id: str, leaves: Collection[str]) -> set[str]:
     """The pages with a link that leads elsewhere now that names with these leaves have changed."""
-    rows = await db.fetch(queries.references_in_place, workspace_id, list(leaves)) if leaves else []
+    rows = await db.fetch(queries.references_to_names, workspace_id, list(leaves)) if leaves else []
     questions = [
         Question(
             row["vault_id"] or "",

@@ -7,10 +7,9 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Self
 
-from graph import checks, markdown, nodes
+from graph import checks, links, markdown, nodes
 from graph.database import Row, Session
 from graph.errors import Conflict
-from graph.links import Rel
 from graph.markdown import front_matter
 from graph.queries import queries
 from graph.wiki import names
@@ -75,8 +74,7 @@ def labels(written: Iterable[str]) -> list[str]:
 
 
 async def lock(db: Session, workspace_id: str) -> None:
-    """Makes a workspace's page writes take turns: any of them may change where a name leads."""
-    await db.execute(queries.lock_relations, [workspace_id], [Rel.MENTIONS])
+    await links.lock_pages(db, [workspace_id])
 
 
 async def load(db: Session, workspace_id: str, ids: Collection[str]) -> dict[str, Page]:

@@ -1,6 +1,5 @@
 """Keeps the links that pages' texts make in step with those texts, and makes stubs."""
 
-import graphlib
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -152,22 +151,11 @@ async def _without_cycles(
             for row in rows
             if not (row["from_text"] and row["src_id"] in page_ids)
         }
-        while cycle := _cycle(staying | wanted):
-            closing = max(cycle - staying)
+        while cycle := links.find_cycle(staying | wanted):
+            closing = max(set(pairwise(cycle)) - staying)
             wanted.remove(closing)
             demoted.add((closing, rel))
     return [
         each._replace(rel=Rel.RELATES) if (each.ends, each.rel) in demoted else each
         for each in made
     ]
-
-
-def _cycle(edges: set[tuple[str, str]]) -> set[tuple[str, str]]:
-    order: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
-    for source, target in edges:
-        order.add(target, source)
-    try:
-        order.prepare()
-    except graphlib.CycleError as error:
-        return set(pairwise(error.args[1]))
-    return set()

@@ -11,7 +11,7 @@ from graph.database import Row, Session
 from graph.errors import BadInput, NotFound
 from graph.markdown import front_matter
 from graph.queries import queries
-from graph.wiki import names, state, text_links, writing
+from graph.wiki import names, resolution, state, text_links, writing
 from graph.wiki.state import Page, PageStatus
 
 NOTES_LISTED = 1_000
@@ -164,6 +164,12 @@ async def archive_notes(
 
 async def link_notes(db: Session, vault_id: str) -> int:
     workspace_id = await _enter(db, vault_id)
+    if rows := await db.fetch(
+        queries.take_names_to_check, workspace_id, vault_id, text_links.BATCH
+    ):
+        misled = await resolution.misled_pages(db, workspace_id, [row["leaf"] for row in rows])
+        await db.execute(queries.link_later, workspace_id, vault_id, list(misled), [])
+        return len(rows)
     most = text_links.BATCH, _LINKED_BYTES
     rows = await db.fetch(queries.take_pages_to_link, workspace_id, vault_id, *most)
     await text_links.relink(db, workspace_id, [row["page_id"] for row in rows])

@@ -69,7 +69,7 @@ async def write(
     leaves = {names.leaf(name) for name in changed}
     if importing:
         ids = [page.id for page in pages]
-        await db.execute(queries.link_later, workspace_id, list(leaves), ids, importing)
+        await db.execute(queries.link_later, workspace_id, importing, ids, list(leaves))
     else:
         await text_links.link(db, workspace_id, [(edit.new, edit.document) for edit in revised])
         misled = await resolution.misled_pages(db, workspace_id, leaves)

@@ -140,3 +140,13 @@ CREATE TABLE pages_to_link (
     FOREIGN KEY (workspace_id, vault_id) REFERENCES vaults ON DELETE CASCADE
 );
 CALL protect('pages_to_link', 'INSERT, DELETE');
+
+-- Likewise the leaves of names that an import changed, and that some text asks for.
+CREATE TABLE names_to_check (
+    workspace_id text COLLATE "C",
+    vault_id text COLLATE "C",
+    leaf text COLLATE "C",
+    PRIMARY KEY (workspace_id, vault_id, leaf),
+    FOREIGN KEY (workspace_id, vault_id) REFERENCES vaults ON DELETE CASCADE
+);
+CALL protect('names_to_check', 'INSERT, DELETE');

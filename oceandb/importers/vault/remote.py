@@ -83,7 +83,7 @@ class Remote:
         return self._change(_ARCHIVE, {"vault": vault_id, "paths": paths})
 
     def link(self, vault_id: str) -> int:
-        """Brings some notes' links up to date. Returns how many, and 0 once all are."""
+        """Brings some notes' links up to date. Returns how much it did: 0 once all are."""
         return int(self.client.execute(_LINK, {"vault": vault_id})["linkNotes"])
 
     def _change(self, document: str, variables: dict[str, Any]) -> list[dict[str, str]]:

@@ -57,10 +57,10 @@ class Sync:
             known[name] = gone.pop(old)
         self._send(hashes, known)
         self._archive([note for note in gone.values() if not note.missing])
-        linked = 0
+        done = 0
         while count := self.remote.link(self.vault_id):
-            linked += count
-            self.progress(f"Linked {linked:,} notes")
+            done += count
+            self.progress(f"Linking: {done:,} notes and names done")
 
     def _moved_from(self, vaults: Sequence[Vault]) -> str | None:
         """The vault that this folder was: its own is gone, and most of its notes are here."""
@@ -102,7 +102,8 @@ class Sync:
         return hashes
 
     def _renames(self, gone: dict[str, Note], new: dict[str, str]) -> dict[str, str]:
-        pairs = renames.identical({name: note.hash for name, note in gone.items()}, new)
+        just_gone_first = sorted(gone, key=lambda name: gone[name].missing)
+        pairs = renames.identical({name: gone[name].hash for name in just_gone_first}, new)
         taken = set(pairs.values())
         old = [name for name, note in gone.items() if name not in taken and not note.missing]
         fresh = [name for name in new if name not in pairs]
