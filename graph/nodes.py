@@ -26,6 +26,7 @@ class NodeKind(StrEnum):
 _NEWEST = (datetime.max.replace(tzinfo=UTC), "~")
 
 by_ids = rows_by_id(queries.nodes_by_id)
+titles_by_ids = rows_by_id(queries.titles_of_nodes)
 texts_by_ids = rows_by_id(queries.texts_of_nodes)
 
 
@@ -66,16 +67,14 @@ async def listed(
 
 @cache
 def _list_statements(kind: NodeKind, by_tag: bool, by_project: bool) -> tuple[str, str]:
-    if not (by_tag or by_project):
-        return queries.list_nodes, queries.count_nodes
-    if kind == NodeKind.PAGE:
+    if kind == NodeKind.PAGE and (by_tag or by_project):
         labelled = "pages_by_tag" if by_tag else "pages_by_project"
+        chosen = {"listed": "nodes_with_labels", "labelled": labelled}
+    elif by_tag:
+        chosen = {"listed": "nodes_with_labels", "labelled": "entries_by_tag"}
     else:
-        labelled = "entries_by_tag" if by_tag else "nodes_by_project"
-    return (
-        queries.variant("list_labelled_nodes", labelled=labelled),
-        queries.variant("count_labelled_nodes", labelled=labelled),
-    )
+        chosen = {"listed": "nodes_in_project" if by_project else "nodes_in_states"}
+    return queries.variant("list_nodes", **chosen), queries.variant("count_nodes", **chosen)
 
 
 async def retag(db: Session, node_id: str, add: Sequence[str], remove: Sequence[str]) -> Row:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 
 from graph import checks, paging, workspaces
-from graph.batches import lists_by_parent, rows_by_id
+from graph.batches import grouped, rows_by_id
 from graph.database import Row, Session, on_duplicate
 from graph.errors import BadInput, Conflict, NotFound
 from graph.queries import queries
@@ -20,7 +20,14 @@ class TagStatus(StrEnum):
 
 
 by_ids = rows_by_id(queries.tags_by_id)
-of_nodes = lists_by_parent(queries.tags_of_nodes)
+
+
+async def of_nodes(db: Session, keys: Sequence[tuple[str, str]]) -> list[list[Row]]:
+    """For each workspace and entry or page in it, its tags by name."""
+    ids = [node_id for _, node_id in keys]
+    entries, pages = ([node_id for node_id in ids if node_id[0] == kind] for kind in "ep")
+    homes = list({home for home, _ in keys})
+    return grouped(ids, await db.fetch(queries.tags_of_nodes, homes, entries, pages))
 
 
 def spelled(name: str, field: str = "tags") -> str:
@@ -51,8 +58,8 @@ async def detach(db: Session, workspace_id: str, node_id: str, names: Sequence[s
 
 async def replace(db: Session, workspace_id: str, tags: TagsByNode) -> None:
     """Leaves each node with exactly these tags."""
-    present = await db.fetch(queries.tags_of_nodes, list(tags))
-    if pairs := [(row["parent"], row["id"]) for row in present]:
+    present = await of_nodes(db, [(workspace_id, node_id) for node_id in tags])
+    if pairs := [(row["parent"], row["id"]) for rows in present for row in rows]:
         await db.execute(queries.detach_tags, workspace_id, *zip(*pairs, strict=True))
     await attach(db, workspace_id, tags)
 

@@ -23,7 +23,7 @@ from resolvers.arguments import (
 )
 from resolvers.connections import Connection
 from resolvers.execution import Source, action, column, relation, root
-from resolvers.graph_types import NODE, Node
+from resolvers.graph_types import NODE, NODE_KEY, Node
 from resolvers.labels import Project, Tag
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Entry(Node):
     project: Project | None = relation(
         key="project_id", source=NODE, load=projects.by_ids, description="What it belongs to."
     )
-    tags: list[Tag] = relation(key="id", load=tags.of_nodes, description="Its tags, by name.")
+    tags: list[Tag] = relation(key=NODE_KEY, load=tags.of_nodes, description="Its tags, by name.")
     run: Annotated["Run", strawberry.lazy("resolvers.runs")] | None = relation(
         key="run_id", source=_EVENT, load=nodes.by_ids, description="The run it is an event of."
     )

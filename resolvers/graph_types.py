@@ -92,7 +92,10 @@ async def _stale_because(db: Session, ids: Sequence[str], first: First = 20) -> 
 @strawberry.interface(description="Anything that links can join.")
 class Node:
     id: ID = column(description="Stable. Its first letter shows the kind. `node(id:)` reads it.")
-    title: str = column(source=NODE, description="A one-line name; for an entry, often its start.")
+    title: str = column(
+        source=Source("id", nodes.titles_by_ids),
+        description="A one-line name; for an entry, often its start.",
+    )
     workspace: Workspace = computed(
         lambda row: {"id": row["workspace_id"]}, description="Where it lives."
     )

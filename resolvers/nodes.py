@@ -6,7 +6,7 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
-from graph import checks, nodes, staleness, walks
+from graph import checks, nodes, paths, staleness, walks
 from graph.database import Row, Session
 from graph.edges import Direction
 from resolvers.arguments import about
@@ -48,7 +48,7 @@ async def _path(
     direction: Heading = Direction.BOTH,
     max_depth: Annotated[int, about("The most links that the path may have.")] = 6,
 ) -> walks.Subgraph:
-    return await walks.path(db, from_, to, rel, direction, max_depth)
+    return await paths.shortest(db, from_, to, rel, direction, max_depth)
 
 
 async def _tag(

@@ -114,7 +114,7 @@ class Page(Node):
         key="id", load=reading.projects_of, description="The projects it belongs to."
     )
     tags: list[Tag] = relation(
-        key="id", load=tags.of_nodes, description="Those put on it, and those in its text."
+        key=NODE_KEY, load=tags.of_nodes, description="Those put on it, and those in its text."
     )
     updated_at: datetime = column(source=_PAGE, description="When it last changed.")
     reviewed_at: datetime | None = column(

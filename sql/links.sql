@@ -5,59 +5,80 @@ l.quote_start, l.quote_end, l.quote_version, l.note, l.created_at;
 -- name: links_by_id
 SELECT {{link_columns}} FROM links l WHERE l.id = ANY ($1);
 
+-- name: chosen_links
+-- The statements that use this have the node as `origin`, and a limit for each side as `most`.
+-- $4 relations, $5 direction, $6 status, $7 and $8 the relation and link to go on from
+SELECT link_id COLLATE "C", rel COLLATE "C", side, node_id
+FROM adjacent(workspace, origin, $4, $5, $6, $7, $8, most);
+
+-- name: active_links
+-- As chosen_links when nothing is chosen. Without its conditions the index is read much faster.
+(
+    SELECT l.id AS link_id, l.rel, 'out' AS side, l.dst_id AS node_id FROM links l
+    WHERE l.workspace_id = workspace AND l.src_id = origin AND l.status = 'active'
+    ORDER BY l.rel, l.id LIMIT most
+) UNION ALL (
+    SELECT l.id, l.rel, 'in', l.src_id FROM links l
+    WHERE l.workspace_id = workspace AND l.dst_id = origin AND l.status = 'active'
+    ORDER BY l.rel, l.id LIMIT most
+);
+
 -- name: edges_of_nodes
--- A page of links for each node, each link with its other end.
--- $1 workspaces, $2 nodes, $3 relations, $4 direction, $5 status,
--- $6 and $7 the relation and link to go on from, $8 limit for each node
-SELECT parent.id AS parent, e.link_id, e.rel,
+-- A page of links for each node, each link with its other end. Here and below, `followed` is
+-- chosen_links or active_links. $1 workspaces, $2 nodes, $3 limit for each node
+SELECT origin AS parent, e.link_id, e.rel,
        CASE WHEN is_symmetric(e.rel) THEN 'both' ELSE e.side END AS direction,
-       parent.workspace_id, e.node_id AS id,
-       (SELECT n.title FROM nodes n WHERE n.workspace_id = parent.workspace_id AND n.id = e.node_id)
-FROM unnest($1::text[], $2::text[]) AS parent (workspace_id, id)
-CROSS JOIN LATERAL (
-    SELECT * FROM adjacent(parent.workspace_id, parent.id, $3, $4, $5, $6, $7, $8)
-    ORDER BY rel COLLATE "C", link_id COLLATE "C" LIMIT $8
-) e;
+       workspace AS workspace_id, e.node_id AS id,
+       (SELECT n.title FROM nodes n WHERE n.workspace_id = workspace AND n.id = e.node_id)
+FROM (SELECT unnest($1::text[]), unnest($2::text[]), $3::bigint) AS parent (workspace, origin, most)
+CROSS JOIN LATERAL (SELECT * FROM ({{followed}}) e ORDER BY rel, link_id LIMIT most) e;
 
 -- name: count_edges
--- One row for each node, in order. Parameters as in edges_of_nodes.
+-- One row for each node, in order. $1 workspaces, $2 nodes, $3 relations, $4 direction, $5 status
 SELECT (SELECT count(*) FROM adjacent(parent.workspace_id, parent.id, $3, $4, $5))
 FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS parent (workspace_id, id, place)
 ORDER BY parent.place;
 
 -- name: step
--- One step of several walks. For each, in order, three arrays of one length: from which node, by
--- which link, to which node. Stops reading at the walk's limit.
--- $1 workspaces, $2 frontiers (ids and spaces), $3 limits, $4 relations, $5 direction
+-- One step of several walks. For each, in order, the links that leave its frontier and the nodes
+-- they lead to, up to the walk's limit. Lists of ids are joined by spaces.
+-- $1 workspaces, $2 frontiers, $3 limits
 SELECT step.*
-FROM unnest($1::text[], $2::text[], $3::integer[]) AS walk (workspace_id, frontier, most)
+FROM unnest($1::text[], $2::text[], $3::bigint[]) AS walk (workspace, frontier, most)
 CROSS JOIN LATERAL (
-    SELECT coalesce(array_agg(origin), '{}') AS origins,
-           coalesce(array_agg(link_id), '{}') AS links,
-           coalesce(array_agg(node_id), '{}') AS nodes
+    SELECT coalesce(string_agg(link_id, ' '), '') AS links,
+           coalesce(string_agg(node_id, ' '), '') AS nodes
     FROM (
-        SELECT origin, e.link_id, e.node_id
-        FROM string_to_table(walk.frontier, ' ') origin
-        CROSS JOIN adjacent(walk.workspace_id, origin, $4, $5, 'active', most => walk.most) e
-        LIMIT walk.most
+        SELECT e.* FROM string_to_table(frontier, ' ') origin CROSS JOIN LATERAL ({{followed}}) e
+        LIMIT most
     ) edges
 ) step;
 
--- name: link_between
--- An active link that leads from one of the nodes $2 to one of $3, found without reading their
--- other links. $1 workspace, $4 relations, $5 direction
-SELECT origin, l.id AS link_id, goal
-FROM unnest($2::text[]) origin, unnest($3::text[]) goal, unnest(ARRAY['out', 'in']) side,
-     unnest(followed($4, $5, side)) AS wanted (rel)
+-- name: neighbours
+-- For each node that has links, some of them and the nodes they lead to, joined by spaces.
+-- $1 workspace, $2 nodes, $3 limit for each node
+SELECT origin, step.*
+FROM (SELECT $1::text, unnest($2::text[]), $3::bigint) AS frontier (workspace, origin, most)
 CROSS JOIN LATERAL (
-    SELECT l.id FROM links l
-    WHERE l.workspace_id = $1 AND l.status = 'active'
-      AND l.identity = CASE side
-          WHEN 'out' THEN link_identity(origin, goal, wanted.rel)
-          ELSE link_identity(goal, origin, wanted.rel)
-      END
+    SELECT string_agg(link_id, ' ') AS links, string_agg(node_id, ' ') AS nodes
+    FROM (SELECT * FROM ({{followed}}) e LIMIT most) edges
+) step
+WHERE step.nodes IS NOT NULL;
+
+-- name: link_between
+-- An active link that leads from one of the nodes $2 to one of $3, as a row of `neighbours`, found
+-- without reading their other links: an identity starts with the two ends.
+-- $1 workspace, $4 relations, $5 direction
+SELECT origin, l.id AS links, goal AS nodes
+FROM unnest($2::text[]) origin, unnest($3::text[]) goal,
+     LATERAL (VALUES ('out', origin || goal), ('in', goal || origin)) AS way (side, ends)
+CROSS JOIN LATERAL (
+    SELECT l.* FROM links l
+    WHERE l.workspace_id = $1 AND l.identity > way.ends AND l.identity < way.ends || '~'
     OFFSET 0
 ) l
+WHERE l.status = 'active' AND l.rel = ANY (followed($4, $5, way.side))
+  AND origin IN (l.src_id, l.dst_id) AND goal IN (l.src_id, l.dst_id)
 LIMIT 1;
 
 -- name: add_links

@@ -3,6 +3,9 @@ SELECT id, workspace_id, kind AS node_kind, title, author_id, agent, project_id,
        occurred_at, retracted_at IS NOT NULL AS retracted, retraction_reason
 FROM nodes WHERE id = ANY ($1);
 
+-- name: titles_of_nodes
+SELECT id, workspace_id, title FROM nodes WHERE id = ANY ($1);
+
 -- name: texts_of_nodes
 -- The text that a quote of each node is checked against; for a page, with its version.
 SELECT id, content AS text, NULL::integer AS version FROM entries WHERE id = ANY ($1)
@@ -26,6 +29,17 @@ CROSS JOIN LATERAL (
     ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5
 ) n;
 
+-- name: nodes_in_project
+-- As nodes_in_states, for a kind that has its project in `nodes`.
+SELECT n.* FROM filter_scopes($1) scope
+CROSS JOIN LATERAL (
+    SELECT n.id, n.workspace_id, n.title, n.occurred_at, n.project_id
+    FROM filtered_nodes($1, '{}') n
+    WHERE n.workspace_id = scope.workspace_id AND n.project_id = scope.labels[1] AND n.kind = $2
+      AND (n.occurred_at, n.id) < ($3, $4)
+    ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5
+) n;
+
 -- name: entries_by_tag
 SELECT workspace_id, tag_id, 'entry', occurred_at, entry_id FROM entry_tags;
 
@@ -35,12 +49,9 @@ SELECT workspace_id, tag_id, 'page', occurred_at, page_id FROM page_tags;
 -- name: pages_by_project
 SELECT workspace_id, project_id, 'page', occurred_at, page_id FROM page_projects;
 
--- name: nodes_by_project
-SELECT workspace_id, project_id, kind, occurred_at, id FROM nodes;
-
 -- name: nodes_with_labels
 -- As nodes_in_states, read from the index of the filter's first label. `labelled` is one of the
--- four above: over their union the planner would sort all that has the label.
+-- three above: over their union the planner would sort all that has the label.
 SELECT n.* FROM filter_scopes($1) scope
 CROSS JOIN LATERAL (
     SELECT n.*
@@ -59,13 +70,8 @@ CROSS JOIN LATERAL (
 ) n;
 
 -- name: list_nodes
-{{nodes_in_states}} ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5;
+-- `listed` is nodes_in_states, nodes_in_project or nodes_with_labels.
+{{listed}} ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5;
 
 -- name: count_nodes
-SELECT count(*) FROM ({{nodes_in_states}}) listed;
-
--- name: list_labelled_nodes
-{{nodes_with_labels}} ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5;
-
--- name: count_labelled_nodes
-SELECT count(*) FROM ({{nodes_with_labels}}) listed;
+SELECT count(*) FROM ({{listed}}) listed;

@@ -6,7 +6,7 @@ from typing import Any
 
 from bench import text
 from bench.graph.store import Member
-from graph import walks
+from graph import paths
 from graph.database import Database
 from graph.edges import Direction
 from graph.links import Rel
@@ -48,7 +48,7 @@ async def draw(database_url: str, member: Member) -> Inputs:
         far_apart: Variables = []
         while len(far_apart) < PAIRS:
             a, b = rng.sample(linked, 2)
-            if len((await walks.path(db, a, b, None, Direction.BOTH, 6))["link_ids"]) >= 4:
+            if len((await paths.shortest(db, a, b, None, Direction.BOTH, 6))["link_ids"]) >= 4:
                 far_apart.append({"a": a, "b": b})
     await database.close()
 

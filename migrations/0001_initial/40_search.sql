@@ -33,6 +33,7 @@ CREATE TABLE node_terms (
     node_id text COLLATE "C",
     seed bigint NOT NULL,
     length integer NOT NULL,
+    -- Sorted, so that width_bucket finds a key by bisection.
     keys bigint[] NOT NULL,
     counts smallint[] NOT NULL,
     PRIMARY KEY (workspace_id, node_id),
@@ -72,13 +73,13 @@ BEGIN
                coalesce(terms.keys, '{}'), coalesce(terms.counts, '{}')
         FROM given g
         CROSS JOIN LATERAL (
-            SELECT array_agg(term_key(lexeme, coalesce(g.earlier_seed, open_seed))) AS keys,
-                   array_agg(least(times, 32767)::smallint) AS counts
+            SELECT array_agg(key) AS keys, array_agg(least(times, 32767)::smallint) AS counts
             FROM (
-                SELECT u.lexeme COLLATE "C", sum(cardinality(u.positions)) AS times
+                SELECT term_key(u.lexeme, coalesce(g.earlier_seed, open_seed)) AS key,
+                       sum(cardinality(u.positions)) AS times
                 FROM passages p, unnest(p.terms) u
                 WHERE p.workspace_id = workspace AND p.node_id = g.node_id
-                GROUP BY 1
+                GROUP BY 1 ORDER BY 1
             ) counted
         ) terms
         ON CONFLICT (workspace_id, node_id) DO UPDATE
@@ -123,10 +124,12 @@ BEGIN
     SELECT s.workspace_id, t.node_id, n.title, CASE WHEN s.shelf = 'tool' THEN 0.2 ELSE 1 END * (
         SELECT sum(CASE
             WHEN k.place > cardinality(scored) THEN 2.5
-            ELSE 2.2 / (1 + (0.6 + t.length / 500::float8) / t.counts[array_position(t.keys, k.key)])
+            ELSE 2.2 / (1 + (0.6 + t.length / 500::float8) / t.counts[width_bucket(k.key, t.keys)])
         END)
-        FROM unnest(s.scored_keys) WITH ORDINALITY AS k (key, place)
-        WHERE k.key = ANY (t.keys)
+        FROM (
+            SELECT unnest(s.scored_keys), generate_series(1, cardinality(s.scored_keys))
+        ) AS k (key, place)
+        WHERE k.key = t.keys[width_bucket(k.key, t.keys)]
     )
     FROM (
         SELECT g.*,
