@@ -7,13 +7,17 @@ import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 import asyncpg
+from pgvector.asyncpg import register_vector
 
 from graph import errors
 from graph.limits import Limits
 from graph.queries import queries
+
+if TYPE_CHECKING:
+    from graph.embeddings.embedder import Embedder
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -61,6 +65,8 @@ class Database:
     def __init__(self, pool: "asyncpg.Pool[Any]", limits: Limits) -> None:
         self.pool = pool
         self.limits = limits
+        # Without one, this process embeds nothing and recall goes by keywords.
+        self.embedder: Embedder | None = None
         self._seconds_writing = 0.0
         self._timeout_ms = round(limits.statement_seconds * 1000)
 
@@ -72,6 +78,7 @@ class Database:
             max_size=pool_size,
             statement_cache_size=500,
             max_cached_statement_lifetime=0,
+            init=_learn_vectors,
             reset=_nothing_to_reset,
         )
         return cls(pool, limits or Limits())
@@ -105,6 +112,10 @@ class Database:
 
     async def close(self) -> None:
         await self.pool.close()
+
+
+async def _learn_vectors(connection: Any) -> None:
+    await register_vector(connection, schema=await connection.fetchval(queries.vector_schema))
 
 
 async def _nothing_to_reset(_connection: object) -> None:

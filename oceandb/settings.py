@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     HttpUrl,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
@@ -46,6 +47,10 @@ class Settings(BaseSettings):
     cors_origins: CommaSeparated = ()
     idle_seconds: float = Field(default=3600, gt=0)
     limits: Limits = Limits()
+    embedding_model: str | None = None
+    embedding_url: str | None = Field(default=None, pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")
+    embedding_api_key: str | None = Field(default=None, repr=False, pattern=r"^[!-~]+$")
+    worker: bool = True
     job_lease_seconds: float = Field(default=30, ge=0.5, le=3600)
     job_tries: int = Field(default=5, ge=1, le=100)
     job_backoff_seconds: float = Field(default=2, gt=0)
@@ -58,6 +63,20 @@ class Settings(BaseSettings):
             if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/*]+", origin):
                 raise ValueError(f"{origin} is not an origin such as https://app.example.com")
         return origins
+
+    @field_validator("embedding_model")
+    @classmethod
+    def _folder_is_absolute(cls, model: str | None) -> str | None:
+        if model and model.startswith((".", "~", "/")):
+            return str(Path(model).expanduser().resolve())
+        return model
+
+    @field_validator("embedding_url")
+    @classmethod
+    def _endpoint_has_a_model(cls, url: str | None, given: ValidationInfo) -> str | None:
+        if url and not given.data.get("embedding_model"):
+            raise ValueError("Name the endpoint's model in OCEANDB_EMBEDDING_MODEL too")
+        return url and url.rstrip("/").removesuffix("/embeddings")
 
     @field_validator("limits")
     @classmethod

@@ -105,3 +105,50 @@ WHERE (workspace_id, kind, job_key) IN (
     WHERE status = 'running' AND lease_until < now()
     FOR UPDATE SKIP LOCKED
 );
+
+-- name: count_jobs
+-- $1 a workspace, or NULL for all the caller's
+SELECT count(*) FILTER (WHERE status = 'pending') AS pending,
+       count(*) FILTER (WHERE status = 'running') AS running,
+       count(*) FILTER (WHERE status = 'failed') AS failed
+FROM open_jobs WHERE workspace_id = coalesce($1, workspace_id);
+
+-- name: selected_jobs
+-- $1 a workspace, $2 statuses, $3 kinds, each NULL for any; $4 only those with an error
+FROM open_jobs
+WHERE workspace_id = coalesce($1, workspace_id) AND coalesce(status = ANY ($2), true)
+  AND coalesce(kind = ANY ($3), true) AND (last_error IS NOT NULL OR NOT $4)
+
+-- name: list_jobs
+-- $5 to $7 the job to go on from, $8 limit
+SELECT * {{selected_jobs}} AND (workspace_id, kind, job_key) > ($5, $6, $7)
+ORDER BY workspace_id, kind, job_key LIMIT $8;
+
+-- name: count_listed_jobs
+SELECT count(*) {{selected_jobs}};
+
+-- name: passages_left_to_jobs
+-- For each job, in order: NULL unless it embeds. $1 workspaces, $2 kinds, $3 keys
+SELECT CASE WHEN g.kind = 'embed' THEN (
+    SELECT count(*) FROM embedding_queue q
+    WHERE q.workspace_id = g.workspace_id AND q.model = split_part(g.key, ' ', 1)::integer
+      AND q.apart = split_part(g.key, ' ', 2)
+) END AS remaining
+FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS g (workspace_id, kind, key, place)
+ORDER BY g.place;
+
+-- name: retry_jobs
+-- New input gives a failed job its tries again. $1 workspaces, $2 kinds, or NULL for any
+WITH retried AS (
+    INSERT INTO job_inputs (workspace_id, kind, job_key, author_id, happened_at)
+    SELECT workspace_id, kind, job_key, (SELECT (caller()).user_id), '-infinity' FROM open_jobs
+    WHERE status = 'failed' AND workspace_id = ANY ($1) AND coalesce(kind = ANY ($2), true)
+    RETURNING 1
+)
+SELECT count(*) FROM retried;
+
+-- name: work_remains
+-- Whether any job is running, or pending for a reason other than an unreachable model.
+SELECT EXISTS (
+    SELECT FROM open_jobs WHERE status = 'running' OR status = 'pending' AND stalls = 0
+) AS remains;

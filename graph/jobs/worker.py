@@ -90,6 +90,13 @@ class Worker:
         self._slot_freed.set()
 
 
+async def work_remains(database: Database) -> bool:
+    """Whether any job could be done now or soon."""
+    with suppress(Unavailable):
+        return any(row["remains"] for row in await database.run(queries.work_remains))
+    return False
+
+
 async def _reap(database: Database) -> None:
     await database.run(queries.reap_lapsed_leases)
 

@@ -54,7 +54,8 @@ async def write(db: Session, documents: Sequence[Document], *, replacing: bool =
         if replacing:
             await db.execute(queries.drop_outdated_passages, workspace_id, node_ids, *columns)
         await db.execute(queries.add_passages, workspace_id, *columns)
-        await db.execute(queries.file_terms, workspace_id, shelf, node_ids, lengths)
+        filing = queries.file_terms if shelf == TOOL_SHELF else queries.file_terms_and_embed
+        await db.execute(filing, workspace_id, shelf, node_ids, lengths)
 
 
 def _passages(document: Document) -> Iterator[str]:

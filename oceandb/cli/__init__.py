@@ -9,7 +9,7 @@ import sys
 import typer
 
 from graph.errors import OceanError
-from oceandb.cli import accounts, importing, query, serving
+from oceandb.cli import accounts, importing, jobs, query, serving
 
 app = typer.Typer(
     help="One memory for all your AI agents: a typed link graph, served as GraphQL.",
@@ -20,6 +20,8 @@ app = typer.Typer(
 )
 app.command()(serving.serve)
 app.command()(serving.stop)
+app.command()(jobs.status)
+app.command()(jobs.worker)
 app.command("import")(importing.import_)
 app.command()(query.query)
 app.add_typer(accounts.user, name="user")

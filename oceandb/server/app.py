@@ -16,11 +16,14 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
 from graph.database import Database
+from graph.embeddings import models
+from graph.embeddings.embedder import Embedder
 from graph.errors import Unavailable
 from graph.queries import queries
 from oceandb.server.graphql_http import GraphQLEndpoint
 from oceandb.server.guard import HostAndOriginGuard
 from oceandb.settings import Settings
+from oceandb.worker.child import child_worker
 from resolvers.api import Api
 
 ASSETS = Path(__file__).with_name("assets")
@@ -42,8 +45,12 @@ def create_app(settings: Settings, database_url: str) -> Starlette:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[dict[str, object]]:
         database = await Database.connect(database_url, settings.limits, settings.pool_size)
+        database.embedder = Embedder(settings.embedding_url, settings.embedding_api_key)
+        app.state.database = database
         try:
-            yield {"database": database, "graphql": GraphQLEndpoint(Api(database))}
+            await models.choose(database, settings.embedding_model, settings.embedding_url)
+            async with child_worker(settings, database_url):
+                yield {"database": database, "graphql": GraphQLEndpoint(Api(database))}
         finally:
             await database.close()
 

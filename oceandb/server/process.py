@@ -15,6 +15,7 @@ from contextlib import contextmanager
 import uvicorn
 import uvloop
 
+from graph.jobs.worker import work_remains
 from oceandb import administration
 from oceandb.errors import StartupError
 from oceandb.home import Home, RunningServer
@@ -128,7 +129,10 @@ class _Server(uvicorn.Server):
 
     async def on_tick(self, counter: int) -> bool:
         if self._identity.background and self._idle_seconds() > self._home.settings.idle_seconds:
-            self.should_exit = True
+            if self._home.settings.worker and await work_remains(self._app.state.database):
+                self._last_busy = time.monotonic()
+            else:
+                self.should_exit = True
         return await super().on_tick(counter)
 
     def _idle_seconds(self) -> float:

@@ -1,0 +1,192 @@
+-- The nodes nearest to a question. Only nearest_nodes checks membership: the other functions are
+-- the owner's alone. Where a query says `model + 0`, it keeps the planner on the primary key.
+
+CREATE TYPE vector_search AS (
+    f node_filter,
+    workspace text COLLATE "C",
+    labels text[] COLLATE "C",
+    kinds text[] COLLATE "C",
+    model integer,
+    question halfvec,
+    most integer
+);
+
+CREATE FUNCTION passing(s vector_search, node text) RETURNS SETOF text STABLE
+BEGIN ATOMIC
+    SELECT n.id FROM filtered_nodes((s).f, (s).labels) n
+    WHERE n.workspace_id = (s).workspace AND n.id = node
+    OFFSET 0;
+END;
+
+-- Exact, over the vectors that are in the index or over those that are not.
+CREATE FUNCTION nearest_by_scan(s vector_search, in_index boolean) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    question constant halfvec := s.question;
+BEGIN
+    RETURN ARRAY(
+        SELECT passed FROM (
+            SELECT e.node_id FROM embeddings e
+            WHERE e.workspace_id = s.workspace AND e.model = s.model AND e.indexed = in_index
+              AND e.kind = ANY (s.kinds)
+            GROUP BY e.node_id ORDER BY min(e.embedding <#> question)
+            OFFSET 0
+        ) ranked
+        CROSS JOIN passing(s, ranked.node_id) passed
+        LIMIT s.most
+    );
+END $$;
+
+-- Exact, over the given nodes.
+CREATE FUNCTION nearest_among(s vector_search, node_ids text[]) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    question constant halfvec := s.question;
+BEGIN
+    RETURN ARRAY(
+        SELECT passed FROM (
+            SELECT g.node_id FROM unnest(node_ids) AS g (node_id)
+            ORDER BY (
+                SELECT min(e.embedding <#> question) FROM embeddings e
+                WHERE e.workspace_id = s.workspace AND e.node_id = g.node_id AND e.model + 0 = s.model
+            )
+            OFFSET 0
+        ) ranked
+        CROSS JOIN passing(s, ranked.node_id) passed
+        LIMIT s.most
+    );
+END $$;
+
+-- Approximate. NULL when too few of the vectors around the question pass the filter: further out,
+-- the index would be slow and its order poor.
+CREATE FUNCTION nearest_by_index(s vector_search) RETURNS text[]
+LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
+DECLARE
+    nearest text[] := '{}';
+    node text;
+    settings text;
+BEGIN
+    settings := set_config('hnsw.ef_search', least(greatest(2 * s.most, 200), 1000)::text, true)
+        || set_config('hnsw.iterative_scan', 'relaxed_order', true)
+        || set_config('hnsw.max_scan_tuples', '200000', true)
+        || set_config('hnsw.scan_mem_multiplier', '16', true);
+    FOR node IN EXECUTE format(
+        'SELECT passed FROM (
+            SELECT workspace_id, kind, node_id FROM embeddings WHERE model = %s AND indexed
+            ORDER BY %s <=> %s LIMIT %s
+        ) near CROSS JOIN passing($1, near.node_id) passed
+        WHERE near.workspace_id = ($1).workspace AND near.kind = ANY (($1).kinds)',
+        s.model, indexed_part('embedding', vector_dims(s.question)),
+        indexed_part('$2', vector_dims(s.question)), greatest(2000, 4 * s.most)
+    ) USING s, s.question LOOP
+        CONTINUE WHEN node = ANY (nearest);
+        nearest := nearest || node;
+        -- A few more than asked for, since they come only roughly in order.
+        IF cardinality(nearest) = s.most + 20 THEN
+            RETURN nearest;
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END $$;
+
+-- The nodes within the filter's dates that have a label, or with none given, its states.
+CREATE FUNCTION narrowed_nodes(s vector_search, label text, most integer) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    since constant timestamptz := coalesce((s.f).since, '-infinity');
+    until constant timestamptz := coalesce((s.f).until, 'infinity');
+BEGIN
+    RETURN ARRAY(
+        SELECT l.node_id FROM node_labels l
+        WHERE label IS NOT NULL AND l.workspace_id = s.workspace AND l.label_id = label
+          AND l.kind = ANY (s.kinds) AND l.occurred_at BETWEEN since AND until
+        UNION ALL
+        SELECT n.id FROM nodes n
+        WHERE label IS NULL AND n.workspace_id = s.workspace AND n.kind = ANY (s.kinds)
+          AND n.state = ANY (filter_states(s.f)) AND n.occurred_at BETWEEN since AND until
+        LIMIT most
+    );
+END $$;
+
+-- Over the vectors that are in the index, which is used only where they are many.
+CREATE FUNCTION nearest_of_many(s vector_search) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    few_nodes constant integer := 4000;
+    few_vectors constant integer := 8000;
+    narrowed constant boolean := cardinality(s.labels) > 0
+        OR num_nonnulls((s.f).since, (s.f).until, (s.f).states) > 0;
+    label text;
+    candidates text[];
+BEGIN
+    IF NOT EXISTS (
+        SELECT FROM embeddings e
+        WHERE e.workspace_id = s.workspace AND e.model = s.model AND e.indexed AND e.kind = ANY (s.kinds)
+        OFFSET few_vectors
+    ) THEN
+        RETURN nearest_by_scan(s, true);
+    ELSIF NOT narrowed THEN
+        RETURN coalesce(nearest_by_index(s), nearest_by_scan(s, true));
+    END IF;
+    FOREACH label IN ARRAY coalesce(nullif(s.labels, '{}'), '{NULL}') LOOP
+        candidates := narrowed_nodes(s, label, few_nodes);
+        IF cardinality(candidates) < few_nodes THEN
+            RETURN nearest_among(s, candidates);
+        END IF;
+    END LOOP;
+    RETURN coalesce(nearest_by_index(s), nearest_among(s, narrowed_nodes(s, s.labels[1], NULL)));
+END $$;
+
+-- The `most` nearest nodes that pass the filter, and those in `also`, each with its best passage.
+-- Runs as the owner, to see how far through other workspaces' vectors the index has led.
+CREATE FUNCTION nearest_nodes(
+    f node_filter, kinds text[], of_model integer, question halfvec, most integer, also text[]
+) RETURNS TABLE (workspace_id text, node_id text, ordinal integer, similarity float8)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    s vector_search;
+    nearest text[];
+    workspaces text[] := '{}';
+    candidates text[] := '{}';
+BEGIN
+    FOR s IN
+        SELECT f, scope.workspace_id, scope.labels, kinds, of_model, question, most
+        FROM filter_scopes(f) scope
+    LOOP
+        nearest := nearest_by_scan(s, false);
+        s.kinds := ARRAY(
+            SELECT k.kind FROM unnest(kinds) AS k (kind) WHERE (
+                SELECT true FROM embeddings e
+                WHERE e.workspace_id = s.workspace AND e.model = of_model AND e.indexed
+                  AND e.kind = k.kind
+                LIMIT 1
+            )
+        );
+        IF cardinality(s.kinds) > 0 THEN
+            nearest := ARRAY(SELECT DISTINCT unnest(nearest || nearest_of_many(s)));
+        END IF;
+        workspaces := workspaces || array_fill(s.workspace, ARRAY[cardinality(nearest)]);
+        candidates := candidates || nearest;
+    END LOOP;
+
+    RETURN QUERY
+    (
+        SELECT b.* FROM unnest(workspaces, candidates) AS c (workspace, node)
+        CROSS JOIN best_passage(c.workspace, c.node, of_model, question) b
+        ORDER BY b.similarity DESC, b.node_id LIMIT most
+    )
+    UNION
+    SELECT b.* FROM unnest((caller()).readable) AS w (workspace)
+    CROSS JOIN unnest(also) AS a (node)
+    CROSS JOIN best_passage(w.workspace, a.node, of_model, question) b
+    ORDER BY 4 DESC, 2;
+END $$;
+
+CREATE FUNCTION best_passage(workspace text, node text, of_model integer, question halfvec)
+RETURNS TABLE (workspace_id text, node_id text, ordinal integer, similarity float8) STABLE
+BEGIN ATOMIC
+    SELECT e.workspace_id, e.node_id, e.ordinal, -(e.embedding <#> question) FROM embeddings e
+    WHERE e.workspace_id = workspace AND e.node_id = node AND e.model + 0 = of_model
+    ORDER BY 4 DESC, e.ordinal LIMIT 1;
+END;
+
+CALL allow('EXECUTE ON FUNCTION nearest_nodes');
