@@ -9,12 +9,14 @@ from resolvers.accounts import AccountMutations, AccountQueries
 from resolvers.entries import Entry, EntryMutations, EntryQueries
 from resolvers.execution import make_schema
 from resolvers.insights import Insight, InsightMutations, InsightQueries
+from resolvers.jobs import JobMutations, JobQueries
 from resolvers.labels import LabelMutations, LabelQueries
 from resolvers.links import LinkMutations, LinkQueries
 from resolvers.memories import Memory, MemoryMutations, MemoryQueries
 from resolvers.nodes import NodeMutations, NodeQueries
 from resolvers.page_changes import PageMutations
 from resolvers.pages import Page, PageQueries
+from resolvers.recall import RecallQueries
 from resolvers.runs import Run, RunMutations, RunQueries
 from resolvers.search import SearchQueries
 from resolvers.vaults import VaultMutations, VaultQueries
@@ -28,10 +30,12 @@ class Query(
     AccountQueries,
     EntryQueries,
     InsightQueries,
+    JobQueries,
     LabelQueries,
     LinkQueries,
     MemoryQueries,
     NodeQueries,
+    RecallQueries,
     RunQueries,
     PageQueries,
     SearchQueries,
@@ -48,6 +52,7 @@ class Mutation(
     AccountMutations,
     EntryMutations,
     InsightMutations,
+    JobMutations,
     LabelMutations,
     LinkMutations,
     MemoryMutations,

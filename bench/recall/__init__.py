@@ -1,0 +1,1 @@
+"""The recall benchmarks. docs/recall.md describes them."""

@@ -1,0 +1,1 @@
+"""Answers a question in plain language with the nodes that bear on it."""

@@ -1,0 +1,87 @@
+"""How well each node matches a question by itself: by its words, and by its meaning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from graph import accounts
+from graph.database import Row, Session
+from graph.embeddings.search import nearest
+from graph.filters import NodeFilter
+from graph.nodes import NodeKind
+from graph.queries import queries
+from graph.recall.question import Question
+from graph.search.keywords import shelves_of
+
+_BY_WORDS = 300
+_BY_MEANING = 100
+_SPEAKERS_FROM = 40
+# The best match counts as 1 only if it is this good, or else a question with no answer would
+# make much of noise: this share of all the question's words, this far above the rest in meaning.
+_GOOD_WORD_SHARE = 0.4
+_GOOD_LEAD = 0.15
+
+FACETS = ("actor", "agent", "author_id")
+# For each facet in which the question names somebody, the values that it names.
+Named = dict[str, set[str]]
+
+
+@dataclass(slots=True)
+class Matches:
+    # From 0 to 2: up to 1 for words and 1 for meaning.
+    strength: dict[str, float] = field(default_factory=dict)
+    workspace: dict[str, str] = field(default_factory=dict)
+    # The passage nearest in meaning.
+    passage: dict[str, int] = field(default_factory=dict)
+
+    def best(self, most: int) -> list[str]:
+        return sorted(self.strength, key=self.strength.__getitem__, reverse=True)[:most]
+
+    def include(self, other: "Matches", share: float) -> None:
+        for node_id, strength in other.strength.items():
+            self.strength[node_id] = max(self.strength.get(node_id, 0), share * strength)
+        self.workspace |= other.workspace
+        self.passage |= other.passage
+
+
+async def find(
+    db: Session, question: Question, kinds: Sequence[NodeKind] | None, only: NodeFilter, first: int
+) -> Matches:
+    matches = Matches()
+    rows = await db.fetch(
+        queries.recall_by_words,
+        only.as_sql(),
+        shelves_of(kinds),
+        question.terms,
+        _BY_WORDS,
+        _SPEAKERS_FROM,
+    )
+    if rows:
+        best = max(rows[0]["score"], _GOOD_WORD_SHARE * rows[0]["full_score"])
+        matches.strength = {row["id"]: row["score"] / best for row in rows}
+        matches.workspace = {row["id"]: row["workspace_id"] for row in rows}
+
+    speakers = (await named_among(db, question, rows[:_SPEAKERS_FROM])).get("actor", ())
+    wanted = max(_BY_MEANING, first + 1)
+    if near := await nearest(db, question.without(speakers), only, kinds, wanted):
+        similarities = [neighbour.similarity for neighbour in near.values()]
+        floor = min(similarities) if len(near) == wanted else min(0, *similarities)
+        lead = max(max(similarities) - floor, _GOOD_LEAD)
+        for node_id, neighbour in near.items():
+            by_words = matches.strength.get(node_id, 0)
+            matches.strength[node_id] = by_words + (neighbour.similarity - floor) / lead
+            matches.workspace[node_id] = neighbour.workspace_id
+            matches.passage[node_id] = neighbour.ordinal
+    return matches
+
+
+async def named_among(db: Session, question: Question, rows: Sequence[Row]) -> Named:
+    """Which of these nodes' speakers, agents and authors the question names."""
+    named = {}
+    for facet in FACETS:
+        names = {row[facet]: row[facet] for row in rows if row[facet]}
+        if facet == "author_id":
+            users = await accounts.by_ids(db, list(names)) if len(names) > 1 else ()
+            names = {user["id"]: user["name"] for user in users if user}
+        if found := question.names_among(names):
+            named[facet] = found
+    return named

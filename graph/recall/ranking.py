@@ -1,0 +1,184 @@
+"""Ranks nodes for a question: their own match, what surrounds them, and who said them when."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypedDict
+
+from graph import checks
+from graph.batches import grouped
+from graph.database import Row, Session
+from graph.embeddings.search import is_complete
+from graph.filters import NodeFilter
+from graph.links import Rel
+from graph.nodes import NodeKind
+from graph.queries import queries
+from graph.recall import matches
+from graph.recall.matches import Matches, Named
+from graph.recall.question import TIME_WORDS, Question, read
+from graph.search.keywords import hit
+
+_SEEDS = 50
+_LINKS_FOLLOWED = 5
+# Every turn is PART_OF its run, which counts in its own way.
+_LINKED_BY = [Rel.MENTIONS, Rel.RELATES, Rel.DERIVED_FROM]
+
+# The share of another node's match that a node gains. An answer often has none of the words of
+# the question before it.
+_FROM_QUESTION_BEFORE = 0.5
+_FROM_TURN_BEFORE = 0.2
+_FROM_TURN_AFTER = 0.3
+_FROM_TWO_TURNS_AWAY = 0.15
+_FROM_BEST_OF_RUN = 0.4
+_FROM_LINKED = 0.2
+# About what a well-matching turn gains from its run, so that a node with no run can compete.
+_STANDING_ALONE = 1.6
+
+_FROM_SOMEONE_ELSE = 0.5
+_IN_PERIOD = 3
+_BEST_OF_PERIOD = 0.5
+_TELLS_TIME = 1.2
+_STALE = 0.7
+_BY_STATE = {"fact": 1.4, "inference": 1.15, "pinned": 1.15}
+# A run is known by its first prompt, which is a turn as well.
+_RUN = 0.6
+
+
+class Recalled(TypedDict):
+    hits: list[Row]
+    # The filter, as a key.
+    scope: NodeFilter
+
+
+async def recall(
+    db: Session, text: str, kinds: Sequence[NodeKind] | None, only: NodeFilter, first: int
+) -> Recalled:
+    checks.count(first, "first", db.limits.first)
+    question, scope = read(text), replace(only, tags=tuple(only.tags))
+    if not question.terms:
+        return {"hits": [], "scope": scope}
+
+    found = await matches.find(db, question, kinds, only, first)
+    seeds = found.best(max(_SEEDS, 2 * first))
+    if question.period:
+        since, until = question.period.reach
+        then = replace(
+            only, since=max(since, only.since or since), until=min(until, only.until or until)
+        )
+        of_period = await matches.find(db, question, kinds, then, first)
+        found.include(of_period, _BEST_OF_PERIOD)
+        seeds = list(dict.fromkeys(seeds + of_period.best(max(_SEEDS // 2, first))))
+    if not seeds:
+        return {"hits": [], "scope": scope}
+
+    homes = [found.workspace[seed] for seed in seeds]
+    around = await db.fetch(queries.surroundings, homes, seeds, _LINKED_BY, _LINKS_FOLLOWED)
+    pool = {
+        node_id: row["workspace_id"]
+        for row in around
+        for node_id in (row["id"], *row["before"], *row["after"], *row["linked"])
+    }
+    nodes = await db.fetch(
+        queries.recall_traits,
+        only.as_sql(),
+        list(kinds or NodeKind),
+        list(pool.values()),
+        list(pool),
+        TIME_WORDS,
+    )
+    scores = _with_surroundings(found, around, {node["id"]: node for node in nodes})
+    named = await matches.named_among(db, question, nodes)
+    usual_size = statistics.fmean([node["size"] + 1 for node in nodes] or [1])
+    for node in nodes:
+        scores[node["id"]] *= _weight(node, question, named, usual_size)
+
+    nodes.sort(key=lambda node: (scores[node["id"]], node["id"]), reverse=True)
+    asked = question.for_snippets()
+    hits = [hit(n, scores[n["id"]], asked, found.passage.get(n["id"])) for n in nodes[:first]]
+    sides = await _with_contradictions(db, hits, only)
+    wanted = tuple(kind[0] for kind in kinds or NodeKind)
+    return {"hits": [h for h in sides if h["id"].startswith(wanted)][:first], "scope": scope}
+
+
+def _with_surroundings(
+    found: Matches, around: Sequence[Row], nodes: Mapping[str, Row]
+) -> dict[str, float]:
+    """Each node's own match, plus shares of its neighbours' and its run's."""
+    own = found.strength
+    # For each node, its best gain from each side: before it, after it, further off, and by link.
+    gains: dict[str, dict[str, float]] = defaultdict(dict)
+
+    def lend(giver: str, taker: str, side: str, share: float) -> None:
+        gains[taker][side] = max(gains[taker].get(side, 0), share * own.get(giver, 0))
+
+    for row in around:
+        seed = row["id"]
+        pairs = [
+            *((turn, seed) for turn in row["before"][:1]),
+            *((seed, t) for t in row["after"][:1]),
+        ]
+        for earlier, later in pairs:
+            asks = earlier in nodes and nodes[earlier]["asks"]
+            lend(earlier, later, "before", _FROM_QUESTION_BEFORE if asks else _FROM_TURN_BEFORE)
+            lend(later, earlier, "after", _FROM_TURN_AFTER)
+        further = [
+            (turn, "further", _FROM_TWO_TURNS_AWAY) for turn in row["before"][1:] + row["after"][1:]
+        ]
+        for other, side, share in further + [(n, "link", _FROM_LINKED) for n in row["linked"]]:
+            lend(seed, other, side, share)
+            lend(other, seed, side, share)
+
+    best_of_run: dict[str, float] = defaultdict(float)
+    for node_id, node in nodes.items():
+        best_of_run[node["run_id"]] = max(best_of_run[node["run_id"]], own.get(node_id, 0))
+    return {
+        node_id: sum(gains[node_id].values())
+        + (
+            own.get(node_id, 0) + _FROM_BEST_OF_RUN * best_of_run[node["run_id"]]
+            if node["run_id"]
+            else own.get(node_id, 0) * _STANDING_ALONE
+        )
+        for node_id, node in nodes.items()
+    }
+
+
+def _weight(node: Row, question: Question, named: Named, usual_size: float) -> float:
+    weight = _BY_STATE.get(node["state"], 1)
+    if node["run_id"]:
+        # "Thanks!" stands beside the answer as often as the answer does.
+        weight *= min((node["size"] + 1) / usual_size, 2) ** 0.2
+    if any(node[facet] and node[facet] not in values for facet, values in named.items()):
+        weight *= _FROM_SOMEONE_ELSE
+    if question.period:
+        weight *= 1 + (_IN_PERIOD - 1) * question.period.closeness(node["occurred_at"])
+    if question.asks_when and node["tells_time"]:
+        weight *= _TELLS_TIME
+    if node["is_stale"]:
+        weight *= _STALE
+    return weight * _RUN if node["id"][0] == NodeKind.RUN[0] else weight
+
+
+async def _with_contradictions(db: Session, hits: Sequence[Row], only: NodeFilter) -> list[Row]:
+    """Puts the other side of a contradiction right after the first."""
+    opponents = await opponents_of(db, hits, only)
+    ordered: dict[str, Row] = {}
+    for found in hits:
+        if found["id"] not in ordered:
+            ordered[found["id"]] = found
+            for opponent in opponents[found["id"]]:
+                ordered.setdefault(opponent["id"], hit(opponent, found["score"], found["query"]))
+    return list(ordered.values())
+
+
+async def opponents_of(db: Session, nodes: Sequence[Row], only: NodeFilter) -> dict[str, list[Row]]:
+    """What contradicts each node and still stands, whatever its tags, project and time."""
+    ids = [node["id"] for node in nodes]
+    homes = [node["workspace_id"] for node in nodes]
+    wider = replace(only, since=None, until=None)
+    rows = await db.fetch(queries.contradictions_of, wider.as_sql(), homes, ids)
+    return dict(zip(ids, grouped(ids, rows), strict=True))
+
+
+async def are_complete(db: Session, scopes: Sequence[NodeFilter]) -> list[bool]:
+    return [await is_complete(db, only) for only in scopes]

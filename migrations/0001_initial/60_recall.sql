@@ -1,0 +1,67 @@
+-- BM25 over the keyword index, with statistics from the caller's own workspaces alone.
+
+-- The best nodes that hold any of the terms. Runs as the owner, as keyword_matches does.
+--
+-- Its cost does not follow the size of the store: a term's frequency is counted in the newest
+-- segments, and candidates are gathered rarest term first, up to a limit. A common term adds to
+-- every candidate's score even when it brought in few of them.
+CREATE FUNCTION bm25_matches(f node_filter, shelves text[], terms text[], most integer)
+RETURNS TABLE (workspace_id text, id text, score float8, full_score float8)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN QUERY
+    WITH segments AS MATERIALIZED (
+        SELECT g.*,
+               sum(g.length) OVER shelf / greatest(sum(g.nodes) OVER shelf, 1) AS usual_length,
+               sum(g.nodes) OVER (ORDER BY g.ordinality) - g.nodes < 8192 AS sampled,
+               ARRAY(SELECT term_key(term, g.seed) FROM unnest(terms) term) AS keys
+        FROM searched_segments(f, shelves) WITH ORDINALITY g
+        WINDOW shelf AS (PARTITION BY g.workspace_id, g.shelf)
+    ), weights AS MATERIALIZED (
+        SELECT place, ln(1 + (nodes - least(holders, nodes) + 0.5) / (holders + 0.5))::float8 AS idf
+        FROM generate_subscripts(terms, 1) place
+        CROSS JOIN LATERAL (
+            SELECT sum(s.nodes) AS nodes, sum((
+                SELECT count(*) FROM node_terms t WHERE t.keys @> ARRAY[s.keys[place]]
+            )) AS holders
+            FROM segments s WHERE s.sampled
+        ) sample
+    ), probes AS (
+        -- All the terms together first, which finds an old node whose words are all common.
+        SELECT 1 AS low, cardinality(terms) AS high, 'infinity'::float8 AS idf
+        WHERE cardinality(terms) > 1
+        UNION ALL
+        SELECT w.place, w.place, w.idf FROM weights w
+        ORDER BY idf DESC
+    ), candidates AS (
+        SELECT DISTINCT ON (c.node_id) c.* FROM (
+            SELECT c.* FROM probes p
+            CROSS JOIN LATERAL (
+                SELECT t.workspace_id, t.node_id, t.length, t.keys, t.counts,
+                       s.keys AS term_keys, s.shelf, s.usual_length
+                FROM (SELECT * FROM segments ORDER BY ordinality OFFSET 0) s
+                CROSS JOIN LATERAL (
+                    SELECT * FROM node_terms t WHERE t.keys @> s.keys[p.low:p.high] OFFSET 0
+                ) t
+                CROSS JOIN LATERAL (
+                    SELECT FROM filtered_nodes(f, s.labels) n
+                    WHERE n.workspace_id = s.workspace_id AND n.id = t.node_id
+                    OFFSET 0
+                ) passing
+                LIMIT 750
+            ) c
+            LIMIT 2000
+        ) c
+    )
+    SELECT c.workspace_id, c.node_id, CASE WHEN c.shelf = 'tool' THEN 0.3 ELSE 1 END * (
+        SELECT sum(w.idf * 2.2 / (
+            1 + (0.3 + 0.9 * c.length / greatest(c.usual_length, 1)::float8)
+                / c.counts[array_position(c.keys, c.term_keys[w.place])]
+        ))
+        FROM weights w
+    ) AS score, (SELECT sum(w.idf) FROM weights w)
+    FROM candidates c
+    ORDER BY score DESC, c.node_id DESC LIMIT most;
+END $$;
+
+CALL allow('EXECUTE ON FUNCTION bm25_matches');
