@@ -8,7 +8,7 @@ from datetime import datetime
 from graph import checks, nodes, projects, tags, workspaces
 from graph.batches import rows_by_id
 from graph.database import Row, Session
-from graph.errors import BadInput
+from graph.errors import BadInput, Conflict
 from graph.nodes import NodeKind
 from graph.queries import queries
 from graph.search import index
@@ -50,6 +50,11 @@ async def add(db: Session, drafts: Sequence[EntryDraft]) -> list[Row]:
     labels: dict[str, dict[str, Sequence[str]]] = defaultdict(dict)
     repeats = {}
     for position, (row, draft) in enumerate(zip(rows, drafts, strict=True)):
+        if row["erased"]:
+            with checks.item(position, drafts):
+                raise Conflict(
+                    "The entry with this key was erased. Skip it.", field="idempotencyKey"
+                )
         if not row["added"]:
             repeats[position] = (row["workspace_id"], draft.idempotency_key)
             continue

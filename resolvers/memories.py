@@ -97,7 +97,7 @@ async def _history(db: Session, ids: Sequence[str], first: First = 20) -> list[l
     return await items.history(db, ids, first)
 
 
-def _node_in(column_name: str) -> Any:
+def node_in(column_name: str) -> Any:
     return lambda row: (
         row[column_name]
         and {
@@ -123,6 +123,9 @@ class Memory(Node):
     )
     confidence: float | None = column(
         source=_MEMORY, description="From 0 to 1, as first given. It never changes the belief."
+    )
+    strongest_claim: Claim | None = relation(
+        key="id", load=claims.strongest, description="The oldest claim that gives it its belief."
     )
     claim_count: int = relation(key="id", load=claims.counts, description="How many claims it has.")
     claims: list[Claim] = relation(
@@ -164,13 +167,13 @@ class Memory(Node):
 @strawberry.type(description="One piece of evidence for a memory, with a status.")
 class Claim:
     id: ID = column(description="Starts with `c_`.")
-    memory: Memory = computed(_node_in("memory_id"), description="What it is evidence for.")
+    memory: Memory = computed(node_in("memory_id"), description="What it is evidence for.")
     status: ClaimStatus = column(description="How far it is believed.")
     confidence: float | None = column(description="From 0 to 1, as its author gave it.")
     source_type: SourceType | None = column(description="Where the evidence comes from.")
     source_ref: str | None = column(description="The id of the node that it cites.")
     evidence: Node | None = computed(
-        _node_in("source_ref"), description="The node that it cites; null until there is one."
+        node_in("source_ref"), description="The node that it cites; null until there is one."
     )
     quote: str | None = column(description="The words that bear the memory out.")
     quote_span: Span | None = computed(span_of, description="Where they stand in the evidence.")

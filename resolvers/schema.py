@@ -17,6 +17,7 @@ from resolvers.nodes import NodeMutations, NodeQueries
 from resolvers.page_changes import PageMutations
 from resolvers.pages import Page, PageQueries
 from resolvers.recall import RecallQueries
+from resolvers.review import ReviewMutations, ReviewQueries
 from resolvers.runs import Run, RunMutations, RunQueries
 from resolvers.search import SearchQueries
 from resolvers.vaults import VaultMutations, VaultQueries
@@ -36,6 +37,7 @@ class Query(
     MemoryQueries,
     NodeQueries,
     RecallQueries,
+    ReviewQueries,
     RunQueries,
     PageQueries,
     SearchQueries,
@@ -59,6 +61,7 @@ class Mutation(
     NodeMutations,
     PageMutations,
     VaultMutations,
+    ReviewMutations,
     RunMutations,
 ):
     pass

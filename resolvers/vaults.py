@@ -22,6 +22,7 @@ described(
     UNCHANGED="There was nothing to do.",
     CONFLICT="Its page was edited too, and keeps its text.",
     MERGED="Its page was merged into another, so the new text was not taken.",
+    ERASED="Its page was erased, so it was left out.",
 )
 
 VaultId = Annotated[ID, about("The vault's id, from openVault.")]

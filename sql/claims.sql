@@ -32,7 +32,7 @@ FROM unnest($1::text[]) WITH ORDINALITY AS m (id, place) ORDER BY m.place;
 -- wrote from other nodes. $1 workspace
 SELECT n.id, coalesce(e.content, p.content, i.body) AS text, p.version,
        n.retracted_at IS NOT NULL AS retracted, e.abandoned, is_generated($1, n.id) AS generated,
-       CASE WHEN v.role = 'tool' THEN e.source END AS tool, v.run_id, v.role,
+       CASE WHEN v.role = 'tool' THEN e.source END AS tool, v.run_id,
        CASE WHEN v.run_id IS NOT NULL THEN n.agent END AS agent,
        coalesce(v.actor, e.author_id) AS speaker, e.occurred_at AS said_at,
        CASE
@@ -65,6 +65,14 @@ SELECT ARRAY(
         LIMIT 1
     )
     LIMIT $2
+);
+
+-- name: user_turns
+-- Those of the entries $2 that a person typed, in order. $1 workspace
+SELECT ARRAY(
+    SELECT entry_id FROM run_events
+    WHERE workspace_id = $1 AND entry_id = ANY ($2) AND NOT replayed AND (role = 'user') IS TRUE
+    ORDER BY entry_id
 );
 
 -- name: add_claims
@@ -122,11 +130,32 @@ SELECT ARRAY(
     ) IS NULL
 );
 
--- name: strongest_claim
--- The oldest of those that give the memory its belief.
-SELECT (
-    SELECT c.claim_id FROM claims c
+-- name: strongest_claims
+-- For each memory, the oldest of the claims that give it its belief.
+SELECT m.memory_id AS parent, c.* FROM memory_items m
+CROSS JOIN LATERAL (
+    SELECT {{claim_columns}} FROM claims c
     WHERE c.workspace_id = m.workspace_id AND c.memory_id = m.memory_id AND c.status = m.belief
     ORDER BY c.claim_id LIMIT 1
+) c
+WHERE m.memory_id = ANY ($1);
+
+-- name: claims_on_pages
+-- $1 workspace, $2 pages
+SELECT claim_id AS id, memory_id, source_ref, quote, quote_start FROM claims
+WHERE workspace_id = $1 AND source_ref = ANY ($2) AND NOT quote_lost;
+
+-- name: lose_quotes
+-- $1 workspace, $2 claims
+UPDATE claims SET quote_lost = true WHERE workspace_id = $1 AND claim_id = ANY ($2);
+
+-- name: move_claim
+-- No row means that its memory cites these words of that page already.
+-- $1 workspace, $2 claim, $3 page, $4 to $6 the quote's start, end and version there
+UPDATE claims c SET source_ref = $3, quote_start = $4, quote_end = $5, quote_version = $6
+WHERE c.workspace_id = $1 AND c.claim_id = $2 AND NOT EXISTS (
+    SELECT FROM claims o
+    WHERE o.workspace_id = $1 AND o.basis = replace(c.basis, c.source_ref, $3)
+      AND o.memory_id = c.memory_id
 )
-FROM memory_items m WHERE m.memory_id = $1;
+RETURNING c.claim_id;

@@ -29,7 +29,11 @@ WITH given AS MATERIALIZED (
     DO NOTHING
     RETURNING id
 )
-SELECT g.id, g.workspace_id, g.id IN (SELECT id FROM added) AS added FROM given g ORDER BY g.place;
+SELECT g.id, g.workspace_id, g.id IN (SELECT id FROM added) AS added,
+       g.idempotency_key IS NOT NULL AND is_erased(
+           g.workspace_id, tombstone_key('entry', (SELECT (caller()).user_id), g.idempotency_key)
+       ) AS erased
+FROM given g ORDER BY g.place;
 
 -- name: entries_by_idempotency_key
 -- One row for each pair, in order. $1 workspaces, $2 keys

@@ -36,11 +36,11 @@ ORDER BY m.superseded_at IS NOT NULL, n.retracted, m.belief = 'refuted', m.memor
 LIMIT 1;
 
 -- name: candidate_is_settled
--- Whether extraction must leave a candidate alone: it or its words were erased, it already has
--- this evidence, or its words are the evidence of a memory that was remembered or taken back.
+-- Whether extraction must leave a candidate alone: it or another memory from its node was erased,
+-- it already has this evidence, or its words back a memory that was remembered or taken back.
 -- $1 to $5 as in same_memory, $6 the cited node, $7 and $8 the quote's start and end
 SELECT is_erased($1, tombstone_key('memory', $2, $3, $4, $5))
-    OR is_erased($1, tombstone_key('quote', $6, $7::integer::text, $8::integer::text))
+    OR is_erased($1, tombstone_key('source', $6))
     OR EXISTS (
         SELECT FROM claims c
         CROSS JOIN LATERAL (

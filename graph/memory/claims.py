@@ -31,6 +31,11 @@ async def of_memories(
     return grouped(ids, await db.fetch(queries.claims_of_memories, ids, wanted, after or "", first))
 
 
+async def strongest(db: Session, ids: Sequence[str]) -> list[Row | None]:
+    found = {row["parent"]: row for row in await db.fetch(queries.strongest_claims, ids)}
+    return [found.get(memory_id) for memory_id in ids]
+
+
 async def counts(db: Session, ids: Sequence[str]) -> list[int]:
     return [row["count"] for row in await db.fetch(queries.count_claims, ids)]
 
@@ -57,13 +62,14 @@ async def add(
     return bool(added)
 
 
-async def attach_waiting(db: Session, workspace_id: str, turn_ids: Sequence[str]) -> None:
-    """Gives these new turns of the caller to the claims that quoted them before they arrived."""
+async def attach_waiting(db: Session, workspace_id: str, entry_ids: Sequence[str]) -> None:
+    """Gives these new events of the caller to the claims that quoted them before they arrived."""
     await staleness.lock(db, workspace_id)
     waiting = await db.fetch(queries.waiting_claims, workspace_id, _WAITING_QUOTES)
     if not waiting:
         return
-    turns = [t for t in await evidence.sources(db, workspace_id, turn_ids) if t["role"] == "user"]
+    typed = await db.fetchval(queries.user_turns, workspace_id, entry_ids)
+    turns = await evidence.sources(db, workspace_id, typed)
     said = " ".join(word for turn in turns for word in turn["text"].split())
     values = [
         (claim["id"], found.node_id, found.run_id, *found.span)

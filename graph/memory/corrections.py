@@ -64,13 +64,14 @@ async def accept(db: Session, memory_id: str) -> Row:
             "This is not an open correction. `reviewQueue { corrections }` lists them.", field="id"
         )
     for proposal in proposals:
-        await _accept(db, memory_id, proposal["fact_id"], proposal["link_id"])
+        await _accept(db, memory_id, proposal["fact_id"], proposal["id"])
     return memory
 
 
 async def _accept(db: Session, memory_id: str, fact_id: str, link_id: str) -> None:
     await supersede(db, fact_id, memory_id)
-    await claims.verify(db, await db.fetchval(queries.strongest_claim, memory_id))
+    for claim in filter(None, await claims.strongest(db, [memory_id])):
+        await claims.verify(db, claim["id"])
     await links.set_status(db, link_id, LinkStatus.RETIRED)
 
 

@@ -44,6 +44,15 @@ async def restore(db: Session, node_id: str) -> Row:
     return {"id": node_id, "workspace_id": workspace_id}
 
 
+async def extend_to_events(
+    db: Session, workspace_id: str, run_id: str, entry_ids: Sequence[str]
+) -> None:
+    """Retracts these new events if their run is retracted."""
+    await staleness.lock(db, workspace_id)
+    rows = await db.fetch(queries.retract_with_run, workspace_id, run_id, entry_ids)
+    await withdraw(db, workspace_id, [row["id"] for row in rows], Reason.RETRACTED)
+
+
 async def withdraw(db: Session, workspace_id: str, ids: Sequence[str], reason: Reason) -> None:
     """Refutes the claims that cite these nodes, facts aside, and makes their dependents stale."""
     if ids:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Mapping
 from graph import links, staleness
 from graph.database import Row, Session
 from graph.links import Rel
+from graph.memory import cited_pages
 from graph.queries import queries
 
 Span = tuple[int, int, int] | tuple[None, None, None]
@@ -22,6 +23,8 @@ async def hand_over(
     """
     merged, kept = list(survivors), list(survivors.values())
     await db.execute(queries.move_page_labels, workspace_id, merged, kept)
+    if relocate:
+        await cited_pages.merged(db, workspace_id, survivors, relocate)
 
     left_behind: list[str] = []
     moved: dict[Hashable, tuple[object, ...]] = {}

@@ -29,6 +29,7 @@ class NoteOutcome(StrEnum):
     UNCHANGED = "unchanged"
     CONFLICT = "conflict"
     MERGED = "merged"
+    ERASED = "erased"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,9 @@ async def import_notes(
     elsewhere = [note.page_id for note in given if note.page_id and note.path not in at_path]
     moved = await state.load(db, workspace_id, elsewhere)
     staying = {page.id for page in at_path.values()}
+    hashes = [names.text_hash(note.content) for note in given]
+    rows = await db.fetch(queries.erased_notes, workspace_id, vault_id, paths, hashes)
+    erased = {row["path"] for row in rows}
 
     changes = []
     results: list[Row] = []
@@ -73,6 +77,9 @@ async def import_notes(
         old = at_path.get(note.path) or moved.pop(note.page_id or "", None)
         if old and note.path not in at_path and (old.id in staying or not old.source_path):
             old = None
+        if old is None and note.path in erased:
+            results.append({"path": note.path, "outcome": NoteOutcome.ERASED})
+            continue
         new, outcome = _imported(old, note, vault_id, overwrite)
         if new != old:
             changes.append((old, new))

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from graph import checks, staleness, tags
+from graph import checks, tags
 from graph.database import Session
 from graph.errors import LimitExceeded
 from graph.markdown import Document
+from graph.memory import cited_pages
 from graph.queries import queries
 from graph.wiki import moving, names, resolution, state, store, text_links
 from graph.wiki.names import Rank
@@ -64,7 +65,8 @@ async def write(
     await store.search_terms(db, workspace_id, [(e.new, e.aliases) for e in revised], replacing)
     rewritten = [edit for edit in edits if edit.rewritten]
     await _retag(db, workspace_id, rewritten)
-    await _mark_citers(db, workspace_id, rewritten)
+    texts = {edit.new.id: (edit.old.content, edit.new.content) for edit in rewritten if edit.old}
+    await cited_pages.edited(db, workspace_id, texts)
 
     leaves = {names.leaf(name) for name in changed}
     if importing:
@@ -141,19 +143,3 @@ async def _retag(db: Session, workspace_id: str, edits: Sequence[_Edit]) -> None
     if gone:
         await db.execute(queries.drop_text_tags, workspace_id, *zip(*gone, strict=True))
     await tags.attach(db, workspace_id, written)
-
-
-async def _mark_citers(db: Session, workspace_id: str, edits: Sequence[_Edit]) -> None:
-    """Makes stale what was derived from words that these edits removed."""
-    texts = {
-        edit.new.id: (" ".join(edit.old.content.split()), " ".join(edit.new.content.split()))
-        for edit in edits
-        if edit.old
-    }
-    marks = []
-    for link in await db.fetch(queries.quotes_of_pages, workspace_id, [*texts]) if texts else ():
-        old, new = texts[link["dst_id"]]
-        quote = " ".join(link["quote"].split())
-        if quote in old and quote not in new:
-            marks.append(staleness.Mark(link["src_id"], link["dst_id"], "edited"))
-    await staleness.spread(db, workspace_id, marks)

@@ -14,9 +14,15 @@ CREATE FUNCTION check_retraction() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF (caller()).agent IS NULL THEN
         RETURN NEW;
-    ELSIF OLD.retracted_by_person THEN
+    ELSIF OLD.retracted_by_person OR (
+        SELECT run.retracted_by_person FROM nodes run
+        WHERE run.workspace_id = OLD.workspace_id AND run.id = OLD.retracted_with
+    ) THEN
         PERFORM refuse(403, 'A person retracted this, so only a person can restore it. Ask your user.');
-    ELSIF NEW.retracted_by_person OR NEW.state = 'fact' AND NEW.retracted_at IS NOT NULL THEN
+    ELSIF NEW.retracted_by_person OR NEW.retracted_at IS NOT NULL AND (
+        SELECT m.belief = 'fact' FROM memory_items m
+        WHERE m.workspace_id = NEW.workspace_id AND m.memory_id = NEW.id
+    ) THEN
         PERFORM refuse(403, 'Only a person can retract a fact. Propose a correction with '
             '`remember` and `supersedes`.');
     END IF;

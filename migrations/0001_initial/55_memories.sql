@@ -138,8 +138,8 @@ CALL protect('claims', '
         quote_start, quote_end, quote_version, extracted
     ),
     UPDATE (
-        source_ref, run_id, quote_start, quote_end, quote_lost, undermined, verified_by,
-        refutation, refuted_by_person
+        source_ref, run_id, quote_start, quote_end, quote_version, quote_lost, undermined,
+        verified_by, refutation, refuted_by_person
     )');
 ALTER TABLE status_changes ADD FOREIGN KEY (workspace_id, claim_id) REFERENCES claims ON DELETE CASCADE;
 
@@ -211,6 +211,9 @@ RETURNS boolean STABLE
 RETURN rel = 'derived_from' AND EXISTS (
     SELECT FROM claims c
     WHERE c.workspace_id = workspace AND c.source_ref = target AND c.memory_id = memory
+) AND (
+    -- A merge retires a link only where the survivor has the same one.
+    SELECT n.state <> 'merged' FROM nodes n WHERE n.workspace_id = workspace AND n.id = target
 ) OR EXISTS (SELECT FROM proposed_corrections p WHERE p.workspace_id = workspace AND p.link_id = link);
 CALL allow('EXECUTE ON FUNCTION link_is_for_people');
 
@@ -229,20 +232,3 @@ RETURN kind_of(node) = 'memory' OR kind_of(node) IN ('page', 'insight') AND (
     WHERE n.workspace_id = workspace AND n.id = node
 );
 CALL allow('EXECUTE ON FUNCTION is_generated');
-
--- What was erased, as hashes of what it would be recognised by if it came again.
-CREATE TABLE tombstones (
-    workspace_id text COLLATE "C" REFERENCES workspaces ON DELETE CASCADE,
-    key bytea,
-    erased_at timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (workspace_id, key)
-);
-CALL protect('tombstones');
-
-CREATE FUNCTION tombstone_key(VARIADIC parts text[]) RETURNS bytea STABLE
-RETURN sha256(convert_to(parts::text, 'UTF8'));
-
-CREATE FUNCTION is_erased(workspace text, tombstone bytea) RETURNS boolean STABLE
-RETURN EXISTS (SELECT FROM tombstones t WHERE t.workspace_id = workspace AND t.key = tombstone);
-
-CALL allow('EXECUTE ON FUNCTION tombstone_key, is_erased');
