@@ -13,7 +13,8 @@ BEGIN
     WITH segments AS MATERIALIZED (
         SELECT g.*,
                sum(g.length) OVER shelf / greatest(sum(g.nodes) OVER shelf, 1) AS usual_length,
-               sum(g.nodes) OVER (ORDER BY g.ordinality) - g.nodes < 8192 AS sampled,
+               sum(g.nodes) OVER (ORDER BY g.ordinality) - g.nodes < 8192
+                   AND (g.shelf <> 'tool' OR g.ordinality = 1) AS sampled,
                ARRAY(SELECT term_key(term, g.seed) FROM unnest(terms) term) AS keys
         FROM searched_segments(f, shelves) WITH ORDINALITY g
         WINDOW shelf AS (PARTITION BY g.workspace_id, g.shelf)
@@ -52,16 +53,25 @@ BEGIN
             ) c
             LIMIT 2000
         ) c
+    ), scored AS (
+        SELECT c.workspace_id, c.node_id, c.shelf = 'tool' AS is_tool, (
+            SELECT sum(w.idf * 2.2 / (
+                1 + (0.3 + 0.9 * c.length / greatest(c.usual_length, 1)::float8)
+                    / c.counts[array_position(c.keys, c.term_keys[w.place])]
+            ))
+            FROM weights w
+        ) AS bm25
+        FROM candidates c
+        OFFSET 0
     )
-    SELECT c.workspace_id, c.node_id, CASE WHEN c.shelf = 'tool' THEN 0.3 ELSE 1 END * (
-        SELECT sum(w.idf * 2.2 / (
-            1 + (0.3 + 0.9 * c.length / greatest(c.usual_length, 1)::float8)
-                / c.counts[array_position(c.keys, c.term_keys[w.place])]
-        ))
-        FROM weights w
-    ) AS score, (SELECT sum(w.idf) FROM weights w)
-    FROM candidates c
-    ORDER BY score DESC, c.node_id DESC LIMIT most;
+    -- Tools repeat themselves. Their best output can compete, and each further one less so.
+    SELECT s.workspace_id, s.node_id, s.bm25 * CASE
+        WHEN s.is_tool THEN 0.4 / (row_number() OVER best_first) ^ 2
+        ELSE 1
+    END AS score, (SELECT sum(w.idf) FROM weights w)
+    FROM scored s
+    WINDOW best_first AS (PARTITION BY s.is_tool ORDER BY s.bm25 DESC, s.node_id DESC)
+    ORDER BY score DESC, s.node_id DESC LIMIT most;
 END $$;
 
 CALL allow('EXECUTE ON FUNCTION bm25_matches');
