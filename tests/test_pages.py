@@ -183,7 +183,7 @@ async def test_a_quote_that_races_an_edit_is_refused_or_made_stale(person):
 
 
 async def test_names_that_differ_only_in_signs_or_script_stay_apart(person):
-    names = ["C", "C++", "C#", "日本語", "हिन्दी", "🌊", "???", "!!!", "x" * 500]
+    names = ["C", "C++", "C#", "日本語", "हिन्दी", "🌊", "???", "!!!", "C/???", "x" * 500]
     pages = [await save(person, name) for name in names]
     source = await save(person, "Source", " ".join(f"[[{name}]]" for name in names))
 

@@ -37,8 +37,9 @@ def key(name: str) -> str:
 @lru_cache(maxsize=4096)
 def slugify(name: str) -> str:
     """A page's slug, which keeps the folders of a path and is never empty."""
-    slug = "/".join(filter(None, map(slugs.slugify, name.split("/"))))
-    return _bounded(slug, _SLUG_CHARACTERS) or text_hash(key(name))[:8]
+    parts = [part for part in name.split("/") if part.strip()] or [name]
+    slug = "/".join(slugs.slugify(part) or text_hash(key(part))[:8] for part in parts)
+    return _bounded(slug, _SLUG_CHARACTERS)
 
 
 def slug_key(slug: str) -> str:
@@ -70,6 +71,7 @@ def of_page(titles: Iterable[str], aliases: Iterable[str], path: str | None) -> 
     for title in titles:
         names |= dict.fromkeys((key(title), key(slugify(title))), Rank.TITLE)
     if path:
+        names[key(slugify(without_extension(path)))] = Rank.TITLE
         names |= dict.fromkeys(_path_keys(path), Rank.FILE)
     return names
 
