@@ -17,7 +17,7 @@ _BY_MEANING = 100
 _SPEAKERS_FROM = 40
 # The best match counts as 1 only if it is this good, or else a question with no answer would
 # make much of noise: this share of all the question's words, this far above the rest in meaning.
-_GOOD_WORD_SHARE = 0.4
+_GOOD_WORD_SHARE = 0.25
 _GOOD_LEAD = 0.15
 
 FACETS = ("actor", "agent", "author_id")

@@ -19,7 +19,7 @@ from graph.recall.matches import Matches, Named
 from graph.recall.question import TIME_WORDS, Question, read
 from graph.search.keywords import hit
 
-_SEEDS = 50
+_SEEDS = 30
 _LINKS_FOLLOWED = 5
 # Every turn is PART_OF its run, which counts in its own way.
 _LINKED_BY = [Rel.MENTIONS, Rel.RELATES, Rel.DERIVED_FROM]
@@ -37,12 +37,12 @@ _STANDING_ALONE = 1.6
 
 _FROM_SOMEONE_ELSE = 0.5
 _IN_PERIOD = 3
-_BEST_OF_PERIOD = 0.5
+_BEST_OF_PERIOD = 0.4
 _TELLS_TIME = 1.2
 _STALE = 0.7
 _BY_STATE = {"fact": 1.4, "inference": 1.15, "pinned": 1.15}
 # A run is known by its first prompt, which is a turn as well.
-_RUN = 0.6
+_RUN = 0.4
 
 
 class Recalled(TypedDict):
