@@ -5,7 +5,7 @@ import re
 from graph.redaction import redact
 
 TOOL_CHARACTERS = 16_000
-# More than the longest secret, so that one lying across a cut is still seen whole.
+# Twice the longest secret, so that one lying across a cut is still seen whole.
 _OVERLAP = 8_000
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NOISE = re.compile(r"\x1b\[[\d;?]{0,32}[A-Za-z]|;base64,[A-Za-z0-9+/=]{200,}+")
@@ -29,10 +29,13 @@ def stored_text(text: str, entry_type: str, tool: str | None, most: int | None) 
         ids = list(dict.fromkeys(_NODE_ID.findall(text)))[:500]
         return f"[OceanDB result: {' '.join(ids) or 'no ids'}]"
     text = _NOISE.sub(lambda noise: "" if noise[0][0] == "\x1b" else ";base64,…", text)
-    if most is None or len(text) <= most:
-        return redact(storable(text))
-    tail = most // 4
-    head = most - tail - 100
-    start = redact(storable(text[: head + _OVERLAP]))[:head]
-    end = redact(storable(text[-tail - _OVERLAP :]))[-tail:]
-    return f"{start}\n[… {len(text) - head - tail:,} characters cut …]\n{end}"
+    if most is None or len(text) <= most + 2 * _OVERLAP:
+        start = end = text = redact(storable(text))
+        if most is None or len(text) <= most:
+            return text
+    else:
+        # A secret that a window's edge has split is not recognised, so the edges go.
+        start = redact(storable(text[: most + _OVERLAP]))[: -_OVERLAP // 2]
+        end = redact(storable(text[-most // 4 - _OVERLAP :]))[_OVERLAP // 2 :]
+    start, end = start[: most * 3 // 4 - 100], end[-most // 4 :]
+    return f"{start}\n[… {len(text) - len(start) - len(end):,} characters cut …]\n{end}"

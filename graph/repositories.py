@@ -9,13 +9,10 @@ from graph.queries import queries
 from graph.redaction import redact
 from graph.slugs import slugify
 
-# Four bytes a character still fit an index entry.
-REPOSITORY_CHARACTERS = 600
-
 
 async def project_of(db: Session, workspace_id: str, repository: str) -> str:
     """Its project's id, made if need be. Repositories that only share a name stay apart."""
-    repository = redact(checks.name(repository, "repository", REPOSITORY_CHARACTERS))
+    repository = redact(checks.name(repository, "repository", checks.TITLE_CHARACTERS))
     steps = [step[:80] for step in re.split(r"[/\\]+", repository) if step] or [repository[:80]]
     short, long = steps[-1], "/".join(steps[-2:])
     names = itertools.chain([short, long], (f"{long} {number}" for number in itertools.count(2)))

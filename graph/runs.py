@@ -48,6 +48,7 @@ class RunDraft:
     project_id: str | None = None
     workspace_id: str | None = None
     title: str | None = None
+    occurred_at: datetime | None = None
     repository: str | None = None
     parent_external_id: str | None = None
     shared_event_ids: bool | None = None
@@ -146,7 +147,7 @@ async def _open(db: Session, draft: RunDraft) -> Row:
     )
     if draft.shared_event_ids:
         await db.execute(queries.lock_forks, workspace_id, agent)
-    started = next((event.occurred_at for event in draft.events if event.occurred_at), None)
+    started = draft.occurred_at or next(filter(None, (e.occurred_at for e in draft.events)), None)
     [run] = await db.fetch(queries.open_run, workspace_id, agent, external_id, parent, started)
     if run["project_id"] or not (draft.project_id or draft.repository):
         return run

@@ -135,11 +135,14 @@ class RunInput:
     project_id: ID | None = optional("Its project. A run keeps the first one that it is given.")
     workspace_id: ID | None = optional(WORKSPACE_DEFAULT)
     title: str | None = optional("One line. Left out: the last one given, else its first prompt.")
+    occurred_at: datetime | None = optional("When it began. Left out: with its first event.")
     repository: str | None = optional(
         "Instead of projectId: a git remote as `host/owner/name`, or a folder's full path. Its "
         "project is created if need be."
     )
-    parent_external_id: str | None = optional("For a subagent: the run that started it.")
+    parent_external_id: str | None = optional(
+        "For a subagent: the run that started it, or an empty text if that is not known."
+    )
     shared_event_ids: bool | None = optional(
         "True if this agent's forks replay events under the same ids. An event that another such "
         "run holds, with the same id, role and text, is then stored once."

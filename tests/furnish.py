@@ -19,6 +19,11 @@ async def furnish(person, word):
     )
     await owner.link(derived, "DERIVED_FROM", source, quote=word, note=word)
     await write('addInsight(input: {title: "WORD", body: "WORD"}) { id }')
+    await write(
+        'recordRuns(inputs: [{externalId: "WORD", agent: "WORD", repository: "/WORD", '
+        'events: [{externalId: "WORD", role: USER, content: "WORD", actor: "WORD"}]}], '
+        'bookmark: {source: "WORD", version: "WORD"}) { added }'
+    )
     async with person.api.database.session(owner.token) as db, db.transaction():
         await staleness.spread(db, team, [staleness.Mark(derived, source, "edited")])
     return team

@@ -115,6 +115,15 @@ async def test_faults_are_counted_and_the_rest_goes_in(person, tmp_path):
     assert (await imported(person, path)).said("USER")[1:] == ["Late."]
 
 
+async def test_a_file_with_no_turn_makes_no_run_until_it_has_one(person, tmp_path):
+    path = write(tmp_path / "s1.jsonl")
+    assert not (await imported(person, path)).problems
+    write(path, {"type": "custom-title", "customTitle": "Named early", "sessionId": "s1"})
+    assert (await imported(person, path)).runs == {}
+    result = await imported(person, write(path, Claude().user("Hello.")))
+    assert result.runs["s1"]["title"] == "Named early"
+
+
 async def test_agents_homes_give_their_transcripts_and_nothing_else(person, tmp_path, monkeypatch):
     transcripts = [
         write(tmp_path / ".claude/projects/-src/s1.jsonl", Claude().user("Claude.")),

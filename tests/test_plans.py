@@ -15,6 +15,7 @@ from graph.limits import Limits
 from resolvers.api import Api
 from tests.people import add_person
 from tests.postgres import as_superuser
+from tests.test_runs import event, record
 from tests.test_walks import add_links
 
 SIZE = 3000
@@ -72,9 +73,13 @@ async def filled(new_database):
     hub = ids.pop()
     await add_links(person, [(entry, "MENTIONS", hub) for entry in ids[3:]])
     await add_links(person, [(ids[n], "DERIVED_FROM", ids[n + 1]) for n in range(5)])
+    for start in range(0, 1000, 500):
+        turns = (event(n, role="TOOL" if n else "USER") for n in range(start, start + 500))
+        run = await record(person, *turns, sharedEventIds=True)
+    [turn] = await person.search("turn 900")
     await database.close()
     names = {"hub": hub, "first": ids[0], "leaf": ids[-1], "project": project, "many": ids[:150]}
-    return url, person, {**names, "few": ids[:2]}
+    return url, person, {**names, "few": ids[:2], "run": run, "turn": turn}
 
 
 @pytest.fixture(scope="module", params=["just imported", "analysed"])
@@ -113,6 +118,15 @@ async def store(request, filled, cluster):
             "mutation { addLink(input: {sourceId: $first, targetId: $hub, rel: PART_OF}) { id } }",
             "links_in",
         ),
+        (
+            "{ node(id: $run) { ... on Run { events(around: $turn) { nodes { run { id } } } } } }",
+            "run_events_by_role",
+        ),
+        (
+            'mutation { recordRun(input: {externalId: "one", agent: "planner", events: [], '
+            'rewinds: [{first: "998", last: "999"}]}) { id } }',
+            "run_events_pkey",
+        ),
     ],
     ids=lambda value: value[:40],
 )
@@ -120,7 +134,8 @@ async def test_a_hot_query_reads_few_rows_and_through_its_index(store, document,
     scans = [step for step in steps(await store.plans(document)) if step["Actual Loops"]]
     assert index in {step.get("Index Name") for step in scans}
     for step in scans:
-        if "Relation Name" in step:
+        # The catalogue is read by the refresh of statistics, which may fall into any test.
+        if not step.get("Relation Name", "pg_").startswith("pg_"):
             read = rows_read(step)
             assert read < SIZE / 10, f"{step['Relation Name']} through {step.get('Index Name')}"
 

@@ -187,6 +187,12 @@ async def test_secrets_never_reach_the_store(person):
     assert stored["events"]["nodes"][0]["content"] == "Push with [REDACTED]"
 
 
+async def test_no_part_of_a_secret_is_left_at_a_cut(person):
+    keys = "".join(f"ghp_{number:0>200}\n" for number in range(1000))
+    run = await record(person, *(event(n, "x" * n + f" {keys}", "TOOL") for n in range(0, 205, 15)))
+    assert "0000" not in str(await listed(person, run, field="content"))
+
+
 async def test_long_tool_output_is_cut_with_a_mark_and_ranks_below_talk(person):
     output = "heron heron heron " + "filler " * 20_000 + "exit code 3"
     run = await record(

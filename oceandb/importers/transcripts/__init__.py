@@ -1,15 +1,16 @@
 """Agents' transcripts, which become runs."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
+from graph.checks import TITLE_CHARACTERS
 from graph.errors import BadInput
 from graph.event_text import storable
 from oceandb.client import ApiError, Client
 from oceandb.importers.base import Options, Report, printable
-from oceandb.importers.transcripts.discovery import candidates
+from oceandb.importers.transcripts.discovery import candidates, in_agent_home
+from oceandb.importers.transcripts.gemini import GeminiReader
 from oceandb.importers.transcripts.records import READ_ERRORS
 from oceandb.importers.transcripts.transcript import Transcript, recognise
 from oceandb.importers.transcripts.upload import Upload
@@ -24,16 +25,21 @@ _BOOKMARKS_AT_ONCE = 500
 
 
 def claims(path: Path) -> bool:
+    # A broken or empty file deserves a report if it was named, or lies where transcripts do.
+    expected = not path.is_dir() or in_agent_home(path)
     for file in candidates(path):
-        with suppress(BadInput, *READ_ERRORS):
-            if recognise(file):
+        try:
+            if recognise(file) or (expected and not file.stat().st_size):
+                return True
+        except (BadInput, *READ_ERRORS):
+            if expected:
                 return True
     return False
 
 
 def run(client: Client, path: Path, workspace_id: str | None, options: Options) -> Iterator[Report]:
     report = Report(printable(path), "transcripts")
-    found = _in_import_order(_find(path, options, report))
+    found = _in_import_order(_without_twins(list(_find(path, options, report)), report))
     import_transcripts(client, found, workspace_id, options, report)
     report.counts = +report.counts
     yield report
@@ -56,8 +62,9 @@ def import_transcripts(
             variables = {"sources": [transcript.source], "workspace": workspace_id}
             state = (client.execute(_BOOKMARK_STATE, variables)["bookmarks"][0] or {}).get("state")
         head, name = transcript.head, printable(transcript.path)
-        project = repository(head.folder, head.remote) or head.folder_alias
-        destination = {"workspaceId": workspace_id, "repository": project and storable(project)}
+        project = repository(head.folder, head.remote) or head.folder_alias or ""
+        project = storable(project[-TITLE_CHARACTERS:]).strip()
+        destination = {"workspaceId": workspace_id, "repository": project or None}
         progress = partial(_show_progress, options, report, done, len(transcripts))
         upload = Upload(client, transcript, destination, report.counts, progress)
         try:
@@ -92,6 +99,20 @@ def _find(path: Path, options: Options, report: Report) -> Iterator[Transcript]:
             yield transcript
         else:
             report.counts["files with no transcript"] += 1
+
+
+def _without_twins(transcripts: list[Transcript], report: Report) -> list[Transcript]:
+    """Resuming a Gemini CLI document carries it on as a log, beside it."""
+    logs = {(t.path.parent, t.head.run) for t in transcripts if t.path.suffix == ".jsonl"}
+    kept = [
+        each
+        for each in transcripts
+        if each.reader is not GeminiReader
+        or each.path.suffix == ".jsonl"
+        or (each.path.parent, each.head.run) not in logs
+    ]
+    report.counts["files with a newer twin"] += len(transcripts) - len(kept)
+    return kept
 
 
 def _in_import_order(transcripts: Iterable[Transcript]) -> list[Transcript]:

@@ -213,9 +213,9 @@ def _argument_text(name: str, value: Any) -> str:
 def moment(value: object) -> datetime | None:
     try:
         time = datetime.fromisoformat(string(value))
-    except ValueError:
+        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
         return None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def digest(*values: object) -> str:

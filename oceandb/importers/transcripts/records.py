@@ -21,7 +21,7 @@ else:
 Record = dict[str, Any]
 
 MAX_RECORD_BYTES = 64 * 2**20
-READ_ERRORS = (OSError, EOFError, zstd.ZstdError)
+READ_ERRORS = (OSError, EOFError, RecursionError, zstd.ZstdError)
 _CHUNK = 2**16
 _SEAL_BYTES = 4096
 _TOKEN = re.compile(r"[^\s,:]")

@@ -48,7 +48,9 @@ def recognise(path: Path) -> Transcript | None:
                 break
         else:
             if faults and not is_json:
-                raise BadInput("This holds no readable JSON record in UTF-8.")
+                raise BadInput(
+                    "This holds no readable JSON in UTF-8, as one document or a record a line."
+                )
             return None
     with Records(path, faults) as records:
         head = reader.read_head(path, records)

@@ -45,6 +45,7 @@ class Upload:
         self._on_batch = on_batch
         self._inputs: dict[str, dict[str, Any]] = {}
         self._items = self._characters = 0
+        self._has_events = False
         self._time = transcript.head.started or datetime.fromtimestamp(transcript.modified, UTC)
 
     def run(self, state: str | None) -> None:
@@ -53,6 +54,7 @@ class Upload:
         saved = json.loads(state) if state else None
         with Records(transcript.path, self.faults) as records:
             memo = saved["memo"] if saved and records.resume(saved["offset"], saved["seal"]) else {}
+            self._has_events = bool(memo)
             reader = transcript.reader(transcript.path, transcript.head, self.skipped, memo)
             for record in records:
                 for item in reader.read(record):
@@ -63,6 +65,9 @@ class Upload:
                 for item in reader.finish():
                     self._add(item)
                 state = _state(records, reader) or state
+        if not self._has_events:
+            # A title alone makes no run. It is read again when the file has more.
+            self._inputs, state = {}, None
         bookmark = {"source": transcript.source, "version": transcript.version, "state": state}
         self._send(bookmark | {"workspaceId": self._destination["workspaceId"]})
 
@@ -73,6 +78,7 @@ class Upload:
                 "externalId": _key(item.run),
                 "agent": self._transcript.reader.agent,
                 "parentExternalId": _parent(item.run, head.run, head.parent),
+                "occurredAt": head.started and head.started.isoformat(),
                 "sharedEventIds": self._transcript.reader.forks,
                 "events": [],
                 "rewinds": [],
@@ -80,6 +86,7 @@ class Upload:
         run = self._inputs[item.run]
         if isinstance(item, Event):
             run["events"].append(self._event(item))
+            self._has_events = True
             self._items += 1
         elif isinstance(item, Rewind):
             run["rewinds"].append({"first": _key(item.first), "last": _key(item.last)})
@@ -130,12 +137,12 @@ def _state(records: Records, reader: Reader) -> str | None:
 
 
 def _parent(run: str, own: str, own_parent: str | None) -> str | None:
-    parent = own_parent if run == own else run.rpartition("/")[0]
-    return _key(parent) if parent else None
+    parent = own_parent if run == own else run.rpartition("/")[0] or None
+    return parent and _key(parent)
 
 
 def _key(text: str) -> str:
     """An id or a name, made to fit."""
-    if len(text) > NAME_CHARACTERS:
-        text = f"{text[: NAME_CHARACTERS // 2]}…{digest(text)}"
+    if len(text) > NAME_CHARACTERS or text != text.strip():
+        text = f"{text.strip()[: NAME_CHARACTERS // 2]}…{digest(text)}"
     return storable(text)
