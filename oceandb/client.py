@@ -28,9 +28,10 @@ class Client:
     def __init__(self, url: str, token: str, relocate: Callable[[], str] | None = None) -> None:
         """`relocate` gives the server's new address, should it have left this one."""
         self.url = url.rstrip("/").removesuffix("/graphql")
+        self.token = token.strip()
         self._relocate = relocate
         self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {token.strip()}"},
+            headers={"Authorization": f"Bearer {self.token}"},
             timeout=TIMEOUT,
             # A proxy must not be shown a token that is meant for this machine.
             trust_env=httpx.URL(url).host not in ("localhost", "127.0.0.1", "::1"),
@@ -52,10 +53,7 @@ class Client:
     ) -> dict[str, Any]:
         """The whole response, with any `errors` beside the `data`."""
         body = {"query": document, "variables": variables, "operationName": operation_name}
-        try:
-            response = self._post(json.dumps(body))
-        except httpx.TransportError as error:
-            raise Unavailable(f"No answer from OceanDB at {self.url}: {error}") from error
+        response = self.post("/graphql", json.dumps(body))
         try:
             answer = response.json()
         except ValueError:
@@ -67,19 +65,31 @@ class Client:
             )
         return answer
 
-    def _post(self, body: str) -> httpx.Response:
+    def post(
+        self, path: str, body: str | bytes, headers: Mapping[str, str] | None = None
+    ) -> httpx.Response:
+        """Sends JSON. Raises Unavailable if no answer comes."""
+
         def send() -> httpx.Response:
-            headers = {"Content-Type": "application/json"}
-            return self._http.post(f"{self.url}/graphql", content=body, headers=headers)
+            sent = {"Content-Type": "application/json", **(headers or {})}
+            return self._http.post(f"{self.url}{path}", content=body, headers=sent)
 
         try:
-            return send()
-        except httpx.ConnectError:
-            # Nothing was sent, so even a mutation is safe to send now.
-            if not self._relocate:
-                raise
+            try:
+                return send()
+            except httpx.ConnectError:
+                # Nothing was sent, so even a mutation is safe to send now.
+                if not self._relocate:
+                    raise
+                self.relocate()
+                return send()
+        except httpx.TransportError as error:
+            raise Unavailable(f"No answer from OceanDB at {self.url}: {error}") from error
+
+    def relocate(self) -> None:
+        """Follows the local server to where it is now, and starts it if need be."""
+        if self._relocate:
             self.url = self._relocate()
-            return send()
 
     def close(self) -> None:
         self._http.close()

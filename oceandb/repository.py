@@ -27,6 +27,15 @@ def repository_of(folder: str | None, remote: str | None = None) -> str | None:
     return _address(url) or str(git.parent if git.name == ".git" else git)
 
 
+def main_worktree(folder: Path) -> Path | None:
+    """The checkout that holds the repository of this folder, which may be a linked worktree."""
+    try:
+        git = _git_folder(folder)
+    except (OSError, ValueError):
+        return None
+    return git and git.parent
+
+
 def _address(url: str) -> str | None:
     """A remote without its scheme, login and port, which differ between clones."""
     found = _URL.fullmatch(url.strip())
