@@ -77,15 +77,16 @@ SELECT ARRAY(
 
 -- name: add_claims
 -- Returns those that the memory did not have.
--- $1 workspace, $2 memory, $3 confidence, $4 extracted, then one array for each column
+-- $1 workspace, $2 memory, $3 confidence, $4 extracted, $5 whether a quote without its turn is
+-- undermined, then one array for each column
 INSERT INTO claims (
-    workspace_id, claim_id, memory_id, confidence, extracted, source_type, source_ref, run_id, quote,
-    quote_start, quote_end, quote_version
+    workspace_id, claim_id, memory_id, confidence, extracted, undermined, source_type, source_ref,
+    run_id, quote, quote_start, quote_end, quote_version
 )
-SELECT $1, new_id('c', place), $2, $3, $4, source_type, source_ref, run_id, quote, quote_start,
-       quote_end, quote_version
+SELECT $1, new_id('c', place), $2, $3, $4, $5 AND source_ref IS NULL, source_type, source_ref,
+       run_id, quote, quote_start, quote_end, quote_version
 FROM unnest(
-    $5::text[], $6::text[], $7::text[], $8::text[], $9::integer[], $10::integer[], $11::integer[]
+    $6::text[], $7::text[], $8::text[], $9::text[], $10::integer[], $11::integer[], $12::integer[]
 ) WITH ORDINALITY AS g (
     source_type, source_ref, run_id, quote, quote_start, quote_end, quote_version, place
 )
@@ -101,7 +102,8 @@ ORDER BY claim_id DESC LIMIT $2;
 
 -- name: attach_claims
 -- $1 workspace, $2 claims, $3 their turns, $4 runs, $5 and $6 the quotes' starts and ends
-UPDATE claims c SET source_ref = g.turn, run_id = g.run, quote_start = g.start, quote_end = g.stop
+UPDATE claims c
+SET source_ref = g.turn, run_id = g.run, quote_start = g.start, quote_end = g.stop, undermined = false
 FROM unnest($2::text[], $3::text[], $4::text[], $5::integer[], $6::integer[])
     AS g (id, turn, run, start, stop)
 WHERE c.workspace_id = $1 AND c.claim_id = ANY ($2) AND c.claim_id = g.id

@@ -13,9 +13,6 @@ from graph.memory.records import ClaimStatus
 from graph.queries import queries
 from graph.staleness import Reason
 
-# How many of a user's newest quotes are looked for in the turns that arrive.
-_WAITING_QUOTES = 1_000
-
 by_ids = rows_by_id(queries.claims_by_id)
 
 
@@ -47,16 +44,18 @@ async def add(
     confidence: float | None,
     *,
     extracted: bool,
+    doubted: bool,
 ) -> bool:
     """A claim for each piece of evidence that the memory lacks, or one with none.
 
+    With `doubted`, a quote counts as refuted until its turn arrives.
     Says whether any was new. The caller holds the workspace's lock.
     """
     workspace_id, memory_id = memory["workspace_id"], memory["id"]
     values = [(e.source_type, e.node_id, e.run_id, e.quote, *e.span, e.version) for e in offered]
     columns = zip(*(values or [(None,) * 7]), strict=True)
     added = await db.fetch(
-        queries.add_claims, workspace_id, memory_id, confidence, extracted, *columns
+        queries.add_claims, workspace_id, memory_id, confidence, extracted, doubted, *columns
     )
     await _link(db, workspace_id, added, new_memories=memory["created"])
     return bool(added)
@@ -65,7 +64,7 @@ async def add(
 async def attach_waiting(db: Session, workspace_id: str, entry_ids: Sequence[str]) -> None:
     """Gives these new events of the caller to the claims that quoted them before they arrived."""
     await staleness.lock(db, workspace_id)
-    waiting = await db.fetch(queries.waiting_claims, workspace_id, _WAITING_QUOTES)
+    waiting = await db.fetch(queries.waiting_claims, workspace_id, db.limits.batch)
     if not waiting:
         return
     typed = await db.fetchval(queries.user_turns, workspace_id, entry_ids)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypedDict
 
 from graph import checks, nodes, projects, staleness, workspaces
-from graph.database import Row, Session
+from graph.database import Session
 from graph.errors import BadInput
 from graph.extraction import fingerprint, subject_terms
 from graph.filters import client_audience
@@ -141,22 +141,20 @@ async def _store(
         "created": same is None,
         "changed": False,
     }
-    if same and same["refuted"] and not await _may_revive(db, same, offered, extracted):
+    # Only a person, or new evidence that no person has ruled on, revives a refuted memory.
+    doubted = bool(same and same["refuted"]) and (
+        extracted or (await db.caller())["agent"] is not None
+    )
+    if same and doubted and (extracted or not offered or same["refuted_by_person"]):
         return memory
-    memory["changed"] = await claims.add(db, memory, offered, draft.confidence, extracted=extracted)
+    memory["changed"] = await claims.add(
+        db, memory, offered, draft.confidence, extracted=extracted, doubted=doubted
+    )
     if same and (memory["changed"] or draft.expires_at):
         await db.execute(
             queries.restate_memory, fact.workspace_id, same["id"], draft.said_at, draft.expires_at
         )
     return memory
-
-
-async def _may_revive(db: Session, same: Row, offered: Sequence[Evidence], extracted: bool) -> bool:
-    """Repetition is no argument, and what a person refuted only a person takes up again."""
-    if extracted:
-        return False
-    is_person = (await db.caller())["agent"] is None
-    return is_person or (bool(offered) and not same["refuted_by_person"])
 
 
 async def _create(db: Session, draft: MemoryDraft, fact: _Fact, offered: Sequence[Evidence]) -> str:

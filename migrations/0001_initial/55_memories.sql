@@ -108,7 +108,7 @@ CREATE TABLE claims (
     quote_version integer,
     -- An edit has taken the quoted words out of the page.
     quote_lost boolean NOT NULL DEFAULT false,
-    -- What it cites is retracted or abandoned.
+    -- What it cites is retracted or abandoned, or it would revive its memory and cites nothing yet.
     undermined boolean NOT NULL DEFAULT false,
     -- Found by extraction, rather than given to `remember`.
     extracted boolean NOT NULL DEFAULT false,
@@ -135,7 +135,7 @@ WHERE source_ref IS NULL AND quote IS NOT NULL;
 CALL protect('claims', '
     INSERT (
         workspace_id, claim_id, memory_id, confidence, source_type, source_ref, run_id, quote,
-        quote_start, quote_end, quote_version, extracted
+        quote_start, quote_end, quote_version, extracted, undermined
     ),
     UPDATE (
         source_ref, run_id, quote_start, quote_end, quote_version, quote_lost, undermined,
@@ -225,10 +225,16 @@ WHEN (
 )
 EXECUTE FUNCTION for_people('retire the link of a claim or of a proposed correction');
 
--- Whether OceanDB wrote a node from others. Such text is no evidence, and is erased with its sources.
+-- Whether OceanDB alone wrote a node. Such text is no evidence, and is erased with its sources.
 CREATE FUNCTION is_generated(workspace text, node text) RETURNS boolean STABLE
-RETURN kind_of(node) = 'memory' OR kind_of(node) IN ('page', 'insight') AND (
-    SELECT n.agent IS NOT DISTINCT FROM 'oceandb' FROM nodes n
-    WHERE n.workspace_id = workspace AND n.id = node
-);
+RETURN coalesce(CASE kind_of(node)
+    WHEN 'memory' THEN true
+    WHEN 'insight' THEN (
+        SELECT i.agent = 'oceandb' FROM insights i WHERE i.workspace_id = workspace AND i.id = node
+    )
+    WHEN 'page' THEN (
+        SELECT bool_and(r.agent IS NOT DISTINCT FROM 'oceandb') FROM page_revisions r
+        WHERE r.workspace_id = workspace AND r.page_id = node
+    )
+END, false);
 CALL allow('EXECUTE ON FUNCTION is_generated');
