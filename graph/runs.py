@@ -16,6 +16,7 @@ from graph.errors import BadInput
 from graph.event_text import TOOL_CHARACTERS, stored_text
 from graph.events import EventRole
 from graph.links import LinkDraft, Rel
+from graph.memory import arrivals
 from graph.nodes import NodeKind
 from graph.queries import queries
 from graph.redaction import redact
@@ -59,7 +60,8 @@ class RunDraft:
 class Recording(TypedDict):
     """What one call did to a run."""
 
-    id: str
+    # None: the run was erased, and nothing was stored.
+    id: str | None
     workspace_id: str
     created: bool
     added: list[str]
@@ -77,6 +79,7 @@ async def record_all(db: Session, drafts: Sequence[RunDraft]) -> list[Recording]
     for position, draft in enumerate(drafts):
         with checks.item(position, drafts):
             recordings.append(await _record(db, draft))
+    await arrivals.settle(db, recordings)
     return recordings
 
 
@@ -88,18 +91,32 @@ async def _record(db: Session, draft: RunDraft) -> Recording:
         events.setdefault(event.external_id, event)
     title = checks.optional(draft.title, "title", checks.TITLE_CHARACTERS)
 
-    run = await _open(db, draft)
+    homes = await projects.workspaces_of(db, [draft.project_id], "projectId")
+    home = await workspaces.for_write(db, draft.workspace_id, homes.get(draft.project_id or ""))
+    run = await _open(db, home, draft)
+    if run is None:
+        return Recording(
+            id=None,
+            workspace_id=home,
+            created=False,
+            added=[],
+            replayed=0,
+            abandoned=[],
+            revived=[],
+        )
     known = await _positions(db, run, list(events))
     new = [event for event in events.values() if event.external_id not in known]
     added, replayed = await _append(db, run, new, bool(draft.shared_event_ids))
     changed = await _rewind(db, run, draft.rewinds, replayed)
 
+    key = (run["workspace_id"], run["id"])
+    if title and await db.fetchval(queries.run_has_erased_event, *key):
+        title = None  # It may repeat the erased words.
     given = bool(title or run["title_given"])
     if title:
         title = redact(title)[: checks.TITLE_CHARACTERS]
     else:
         title = run["title"] if given else await _title_from_prompt(db, run)
-    key = (run["workspace_id"], run["id"])
     last_time = new[-1].occurred_at if new else None
     await db.execute(queries.advance_run, *key, len(new), last_time, draft.finished, title, given)
     if title != run["title"]:
@@ -136,15 +153,13 @@ def _checked(db: Session, event: EventDraft) -> EventDraft:
     )
 
 
-async def _open(db: Session, draft: RunDraft) -> Row:
-    """The run, locked, with its project. A new one has an empty title."""
+async def _open(db: Session, workspace_id: str, draft: RunDraft) -> Row | None:
+    """The run, locked, with its project, or None if it was erased. A new one has an empty title."""
     agent = checks.name(draft.agent, "agent")
     external_id = checks.name(draft.external_id, "externalId")
     parent = draft.parent_external_id and checks.name(draft.parent_external_id, "parentExternalId")
-    homes = await projects.workspaces_of(db, [draft.project_id], "projectId")
-    workspace_id = await workspaces.for_write(
-        db, draft.workspace_id, homes.get(draft.project_id or "")
-    )
+    if await db.fetchval(queries.run_is_erased, workspace_id, agent, external_id):
+        return None
     if draft.shared_event_ids:
         await db.execute(queries.lock_forks, workspace_id, agent)
     started = draft.occurred_at or next(filter(None, (e.occurred_at for e in draft.events)), None)
@@ -182,6 +197,9 @@ async def _append(
     ]
     rows = await db.fetch(queries.entries_by_replay_key, workspace_id, keys) if shared else []
     held = {row["replay_key"]: row["entry_id"] for row in rows}
+    times = [event.occurred_at for event in events]
+    erased = await arrivals.erased_among(db, run, keys, times, texts)
+    is_new = [key not in held and place not in erased for place, key in enumerate(keys)]
 
     drafts = [
         EntryDraft(
@@ -193,8 +211,8 @@ async def _append(
             workspace_id=workspace_id,
             agent=run["agent"],
         )
-        for event, text, key in zip(events, texts, keys, strict=True)
-        if key not in held
+        for event, text, new in zip(events, texts, is_new, strict=True)
+        if new
     ]
     added = [entry["id"] for entry in await entries.add(db, drafts)]
     memberships = [LinkDraft(entry_id, run["id"], Rel.PART_OF) for entry_id in added]
@@ -204,13 +222,13 @@ async def _append(
     values = [
         (
             e.external_id,
-            held[key] if key in held else next(fresh),
+            next(fresh) if new else held.get(key),
             e.role,
-            e.actor,
+            e.actor if new or held.get(key) else None,
             key,
             key in held,
         )
-        for e, key in zip(events, keys, strict=True)
+        for e, key, new in zip(events, keys, is_new, strict=True)
     ]
     columns = zip(*values, strict=True)
     await db.execute(queries.add_events, workspace_id, run["id"], run["last_position"], *columns)
@@ -243,6 +261,15 @@ async def _rewind(
         rows = await db.fetch(queries.rewind_events, run["workspace_id"], run["id"], *ends)
         touched += [row["entry_id"] for row in rows]
     return await db.fetch(queries.settle_abandoned, run["workspace_id"], touched) if touched else []
+
+
+async def forget_title(db: Session, workspace_id: str, run_id: str) -> None:
+    """Names a run after its first remaining prompt: its title may repeat words that were erased."""
+    [run] = await db.fetch(queries.forget_run_title, workspace_id, run_id)
+    title = await _title_from_prompt(db, run)
+    await db.execute(queries.set_run_title, workspace_id, run_id, title)
+    document = index.Document(workspace_id, run_id, NodeKind.RUN, [title], [])
+    await index.write(db, [document], replacing=True)
 
 
 async def _title_from_prompt(db: Session, run: Row) -> str:

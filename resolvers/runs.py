@@ -27,7 +27,7 @@ from resolvers.arguments import (
 from resolvers.connections import Connection
 from resolvers.entries import Entry
 from resolvers.execution import Source, action, column, computed, relation, root
-from resolvers.graph_types import NODE, NODE_KEY, Node, same_row
+from resolvers.graph_types import NODE, NODE_KEY, Node
 from resolvers.labels import Project
 
 _RUN = Source("id", runs.by_ids)
@@ -79,9 +79,14 @@ class Run(Node):
     )
 
 
+def _run_of(recording: Row) -> Row | None:
+    run_id = recording["id"]
+    return {"id": run_id, "workspace_id": recording["workspace_id"]} if run_id else None
+
+
 @strawberry.type(description="What one input of `recordRuns` did.")
 class Recording:
-    run: Run = computed(same_row, description="The run.")
+    run: Run | None = computed(_run_of, description="The run; null if it was erased.")
     created: bool = column(description="Whether the run is new.")
     added: int = computed(lambda row: len(row["added"]), description="How many events were new.")
     replayed: int = column(description="How many events another run already held.")
@@ -182,9 +187,9 @@ async def _bookmarks(
     return await bookmarks.by_sources(db, workspace_id, sources)
 
 
-async def _record_run(db: Session, input: Annotated[RunInput, about("The run.")]) -> Row:
+async def _record_run(db: Session, input: Annotated[RunInput, about("The run.")]) -> Row | None:
     [run] = await runs.record_all(db, [_draft(input)])
-    return {"id": run["id"], "workspace_id": run["workspace_id"]}
+    return _run_of(run)
 
 
 async def _record_runs(
@@ -210,7 +215,8 @@ class RunQueries:
 class RunMutations:
     record_run: Run | None = action(
         _record_run,
-        description="Store a run, or append to it. Sending the same events again is safe.",
+        description="Store a run, or append to it. Sending the same events again is safe. "
+        "A run that was erased is not stored again, and gives null.",
     )
     record_runs: list[Recording] | None = action(
         _record_runs, description="As `recordRun`, for importers: all or none, with counts."

@@ -20,6 +20,9 @@ from oceandb.importers.transcripts.records import READ_ERRORS, Record, Records
 
 _ADD_ENTRIES = "mutation ($inputs: [EntryInput!]!) { addEntries(inputs: $inputs) { id } }"
 _ADD_LINKS = "mutation ($inputs: [LinkInput!]!) { addLinks(inputs: $inputs) { id } }"
+_ERASED = """query ($w: ID!, $keys: [String!], $slugs: [String!]) {
+  erased(workspaceId: $w, idempotencyKeys: $keys, slugs: $slugs)
+}"""
 _HOME = "{ viewer { personalWorkspace { id } workspaces { id } } }"
 _PAGES_AT_ONCE = 25
 _ROWS_AT_ONCE = 200
@@ -113,21 +116,25 @@ def _default_workspace(client: Client) -> str:
 
 def _send(client: Client, graph: _Graph, workspace_id: str) -> None:
     pages = _pages(client, graph.types, workspace_id)
-    for batch in _batches(list(graph.observations), _ROWS_AT_ONCE):
+    observations = [(name, text) for name, text in graph.observations if name in pages]
+    for offered in _batches(observations, _ROWS_AT_ONCE):
+        keyed = {f"mcp-memory:{digest(name, text)}": (name, text) for name, text in offered}
+        for key in client.execute(_ERASED, {"w": workspace_id, "keys": [*keyed]})["erased"]:
+            del keyed[key]
         inputs = [
             {
                 "content": text,
                 "title": name[:TITLE_CHARACTERS],
                 "entryType": "observation",
                 "workspaceId": workspace_id,
-                "idempotencyKey": f"mcp-memory:{digest(name, text)}",
+                "idempotencyKey": key,
             }
-            for name, text in batch
+            for key, (name, text) in keyed.items()
         ]
         entries = client.execute(_ADD_ENTRIES, {"inputs": inputs})["addEntries"]
         links = [
             {"sourceId": entry["id"], "rel": "PART_OF", "targetId": pages[name]}
-            for entry, (name, _) in zip(entries, batch, strict=True)
+            for entry, (name, _) in zip(entries, keyed.values(), strict=True)
         ]
         client.execute(_ADD_LINKS, {"inputs": links})
     links = [
@@ -138,14 +145,14 @@ def _send(client: Client, graph: _Graph, workspace_id: str) -> None:
             "note": "; ".join(wordings)[:NOTE_CHARACTERS],
         }
         for (source, target), wordings in graph.relations.items()
-        if pages[source] != pages[target]
+        if source in pages and target in pages and pages[source] != pages[target]
     ]
     for some in _batches(links, _ROWS_AT_ONCE):
         client.execute(_ADD_LINKS, {"inputs": some})
 
 
 def _pages(client: Client, types: dict[str, str], workspace_id: str) -> dict[str, str]:
-    """Each entity's page. One that is already there is used as it is."""
+    """Each entity's page. One that is already there is used as it is; an erased one has none."""
     names: dict[str, str] = {}
     for name in types:
         # Names that differ only in case or punctuation are different entities.
@@ -156,11 +163,12 @@ def _pages(client: Client, types: dict[str, str], workspace_id: str) -> dict[str
     for slugs in _batches(list(names), _PAGES_AT_ONCE):
         lookup = "page(slug: $%s, workspaceId: $w) { id status }"
         found = _each(client, "query", "$w: ID", lookup, "String!", slugs, {"w": workspace_id})
+        erased = client.execute(_ERASED, {"w": workspace_id, "slugs": slugs})["erased"]
         missing = []
         for slug, page in zip(slugs, found, strict=True):
             if page and page["status"] != "STUB":
                 pages[names[slug]] = page["id"]
-            else:
+            elif slug not in erased:
                 missing.append(slug)
         inputs = [
             {
