@@ -76,6 +76,8 @@ class Database:
             url,
             min_size=1,
             max_size=pool_size,
+            # A new connection plans every statement again, and maps each buffer as it meets it.
+            max_queries=10_000_000,
             statement_cache_size=500,
             max_cached_statement_lifetime=0,
             init=_learn_vectors,
@@ -212,7 +214,9 @@ class Session:
         self._caller = None
         try:
             if self._connection is None:
-                self._connection = await self._pool.acquire(timeout=_POOL_WAIT_SECONDS)
+                # The pool's own timeout costs a task.
+                async with asyncio.timeout(_POOL_WAIT_SECONDS):
+                    self._connection = await self._pool.acquire()
             self._in_transaction = True
             await self._connection.execute(begin + self._sign_in)
         except _DRIVER_ERRORS as error:

@@ -26,8 +26,11 @@ class NodeKind(StrEnum):
 _NEWEST = (datetime.max.replace(tzinfo=UTC), "~")
 
 by_ids = rows_by_id(queries.nodes_by_id)
-titles_by_ids = rows_by_id(queries.titles_of_nodes)
 texts_by_ids = rows_by_id(queries.texts_of_nodes)
+
+
+async def titles_by_ids(db: Session, ids: Sequence[str]) -> list[Row]:
+    return await db.fetch(queries.titles_of_nodes, ids)
 
 
 def missing(field: str) -> NotFound:

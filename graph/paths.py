@@ -76,7 +76,7 @@ async def shortest(
     max_depth: int,
 ) -> Subgraph:
     checks.count(max_depth, "maxDepth", db.limits.walk_depth)
-    origin, target = await nodes.titles_by_ids(db, [start, goal])
+    origin, target = await nodes.by_ids(db, [start, goal])
     if origin is None or target is None:
         raise nodes.missing("to" if origin else "from")
     home = origin["workspace_id"]

@@ -126,8 +126,8 @@ class Node:
         key="id", load=_stale_because, description="The nodes whose change made it stale."
     )
 
-    @classmethod
-    def resolve_type(cls, row: Any, *_: Any) -> str:
+    @staticmethod
+    def resolve_type(row: Any, _info: Any, _interface: Any) -> str:
         return _TYPE_NAMES[row["id"][0]]
 
 

@@ -4,7 +4,9 @@ SELECT id, workspace_id, kind AS node_kind, title, author_id, agent, project_id,
 FROM nodes WHERE id = ANY ($1);
 
 -- name: titles_of_nodes
-SELECT id, workspace_id, title FROM nodes WHERE id = ANY ($1);
+-- One row for each id, in order.
+SELECT (SELECT n.title FROM nodes n WHERE n.id = wanted.id)
+FROM (SELECT unnest($1::text[])) AS wanted (id);
 
 -- name: texts_of_nodes
 -- The text that a quote of each node is checked against; for a page, with its version.

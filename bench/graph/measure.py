@@ -32,14 +32,14 @@ class Effort:
     nodes: int
     repeats: int
     seconds: float
-    # Node compiles hot code as it runs, so PostGraphile is warmed up for longer.
-    node_warm_up_seconds: float
+    # Node compiles hot code as it runs, and a database connection maps buffers as it meets them.
+    warm_up_seconds: float
     # How many requests of each workload have their answers compared, and their SQL replayed.
     checked: int
     textbook_pairs: int
 
 
-FULL = Effort(100_000, 3, 0.6, 4, 300, 15)
+FULL = Effort(100_000, 3, 0.6, 3, 300, 15)
 QUICK = Effort(10_000, 1, 0.2, 1, 20, 3)
 
 
@@ -68,7 +68,8 @@ def against_peers(effort: Effort) -> dict[str, Any]:
             }
             if reads:
                 contestants["sql"] = _replayed(loop, api, member, workload.ours, checked)
-            contestants["postgraphile"](max(CONNECTIONS), effort.node_warm_up_seconds)
+            for name in ("postgraphile", "oceandb"):
+                contestants[name](max(CONNECTIONS), effort.warm_up_seconds if reads else 0.5)
             timings = {n: _interleaved(contestants, n, effort) for n in CONNECTIONS}
             return {"number": workload.number, "name": workload.name, "timings": timings}
 

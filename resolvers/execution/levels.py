@@ -12,6 +12,7 @@ from itertools import chain, compress, islice
 from types import NoneType
 from typing import Any
 
+from graphql import GRAPHQL_MAX_INT, GRAPHQL_MIN_INT
 from graphql.pyutils import is_iterable
 
 from graph.errors import LimitExceeded
@@ -24,6 +25,7 @@ Out = dict[str, Any]
 Receiver = Callable[[list[Any]], None]
 
 LISTS = {list, tuple}
+INTS = range(GRAPHQL_MIN_INT, GRAPHQL_MAX_INT + 1)
 # The classes seen so far whose instances are neither null nor a failure.
 _value_classes: set[type] = set()
 
@@ -220,7 +222,8 @@ class Levels:
         if len(classes) == 1 and shape.ready in classes:
             if shape.ready is str:
                 self.characters += sum(map(len, values))
-            return values
+            if shape.ready is not int or (min(values) in INTS and max(values) in INTS):
+                return values
         try:
             return list(map(shape.serialize, values))
         except Exception:

@@ -16,6 +16,7 @@ from graphql import (
     GraphQLError,
     GraphQLField,
     GraphQLID,
+    GraphQLInt,
     GraphQLList,
     GraphQLNonNull,
     GraphQLObjectType,
@@ -54,14 +55,19 @@ from resolvers.execution.errors import InvalidRequest
 from resolvers.execution.inputs import Call
 
 PAGE_SIZES = ("first", "limit")
-AS_THEY_ARE: dict[Any, type] = {GraphQLString: str, GraphQLID: str, GraphQLBoolean: bool}
+AS_THEY_ARE: dict[Any, type] = {
+    GraphQLString: str,
+    GraphQLID: str,
+    GraphQLBoolean: bool,
+    GraphQLInt: int,
+}
 
 
 @dataclass(slots=True, eq=False)
 class Leaf:
     required: bool
     kind: GraphQLScalarType | GraphQLEnumType
-    # Values of exactly this class need no serialising.
+    # Values of exactly this class need no serialising, if in range.
     ready: type | None
     # May fail on values that `kind` itself can serialise.
     serialize: Callable[[Any], Any]

@@ -10,6 +10,7 @@ import strawberry
 from graphql import ExecutionResult, OperationType, default_field_resolver, default_type_resolver
 from graphql.execution.values import VariableValues
 from strawberry.execution import optimized_is_awaitable
+from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
 from graph.errors import BadInput, OceanError
 from graph.limits import Limits
@@ -17,7 +18,7 @@ from resolvers.execution.context import Arguments, Context, Store
 from resolvers.execution.cost import Sizes, check_cost, sizes_of
 from resolvers.execution.documents import Operation, read_operation
 from resolvers.execution.errors import InvalidRequest, Response, field_errors
-from resolvers.execution.executor import PlannedExecutor
+from resolvers.execution.executor import PlannedExecutor, run_plan
 from resolvers.execution.inputs import coerce_variables
 from resolvers.execution.plan import Plan
 
@@ -45,7 +46,12 @@ class _Known:
 class Runner:
     def __init__(self, schema: strawberry.Schema, limits: Limits) -> None:
         self._schema = schema._schema
-        self._executor_class = schema.execution_context_class
+        self._planned = schema.execution_context_class is PlannedExecutor
+        self._stock_class = (
+            StrawberryGraphQLCoreExecutionContext
+            if self._planned
+            else schema.execution_context_class
+        )
         self._limits = limits
         self._known: OrderedDict[CacheKey, _Known] = OrderedDict()
         self._weight = 0
@@ -82,7 +88,10 @@ class Runner:
             raise
         if not writes:
             await context.authenticate()
-        result = await self._execute(context, operation, values, plan, arguments)
+        if self._planned and plan.declared:
+            result = await run_plan(plan, arguments, context)
+        else:
+            result = await self._run_stock(context, operation, values)
         # Each write checks the caller, but a mutation may have got to none.
         await context.authenticate()
         if result.errors:
@@ -127,15 +136,10 @@ class Runner:
         while self._weight > CACHE_BYTES:
             self._weight -= self._known.popitem(last=False)[1].weight
 
-    async def _execute(
-        self,
-        context: Context,
-        operation: Operation,
-        values: VariableValues,
-        plan: Plan,
-        arguments: list[Arguments],
+    async def _run_stock(
+        self, context: Context, operation: Operation, values: VariableValues
     ) -> ExecutionResult:
-        executor = self._executor_class(
+        executor = self._stock_class(
             self._schema,
             operation.fragment_definitions,
             operation.fragments,
@@ -148,10 +152,7 @@ class Runner:
             default_field_resolver,
             is_awaitable=optimized_is_awaitable,  # type: ignore[arg-type]
         )
-        if isinstance(executor, PlannedExecutor):
-            outcome = executor.execute_plan(plan, arguments)
-        else:
-            outcome = executor.execute_operation()
+        outcome = executor.execute_operation()
         result: ExecutionResult = await outcome if optimized_is_awaitable(outcome) else outcome
         # After a failure the stock executor leaves resolvers running, and they use the store.
         while executor.background_futures:
