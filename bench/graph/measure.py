@@ -25,6 +25,8 @@ from resolvers.api import Api
 CONNECTIONS = (1, 8)
 # Takes the number of connections and of seconds.
 Contestant = Callable[[int, float], Timing]
+# A worker would take the cores to embed all that was loaded.
+_oceandb = partial(servers.oceandb, worker="false")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +47,14 @@ QUICK = Effort(10_000, 1, 0.2, 1, 20, 3)
 
 def against_peers(effort: Effort) -> dict[str, Any]:
     with ExitStack() as stack:
-        data = store.scratch_copy(stack.enter_context(store.opened(effort.nodes)))
+        loaded = stack.enter_context(store.opened(effort.nodes))
+        data = stack.enter_context(store.scratch_copy(loaded))
         member = data.members["large"]
         drawn = asyncio.run(inputs.draw(data.url, member))
         running = {
-            "oceandb": stack.enter_context(servers.oceandb(data.url)),
+            "oceandb": stack.enter_context(_oceandb(data.url)),
             "postgraphile": stack.enter_context(postgraphile.serve(data.url)),
-            "stock": stack.enter_context(servers.oceandb(data.url, planned=False)),
+            "stock": stack.enter_context(_oceandb(data.url, planned=False)),
         }
         loop = stack.enter_context(asyncio.Runner(loop_factory=uvloop.new_event_loop))
         api = Api(loop.run(Database.connect(data.url)))
@@ -103,7 +106,7 @@ def against_more_data(effort: Effort) -> dict[str, Any]:
     }
     with ExitStack() as stack:
         stores = {n: stack.enter_context(store.opened(n)) for n in {n for n, _ in cases.values()}}
-        running = {n: stack.enter_context(servers.oceandb(data.url)) for n, data in stores.items()}
+        running = {n: stack.enter_context(_oceandb(data.url)) for n, data in stores.items()}
         asking = {}
         for case, (nodes, workspace) in cases.items():
             member = stores[nodes].members[workspace]

@@ -26,7 +26,7 @@ SMALL_WORKSPACE = 1_000
 _WHILE_LOADING = {
     "fsync": "off",
     "full_page_writes": "off",
-    "max_wal_size": "4GB",
+    "max_wal_size": "1GB",
     "maintenance_work_mem": "1GB",
 }
 # Foreign keys, and the indexes that no ON CONFLICT can need, are cheaper to build at the end.
@@ -85,19 +85,23 @@ def opened(nodes: int) -> Iterator[Store]:
         yield Store(cluster, cluster.url(), {name: Member(**each) for name, each in saved.items()})
 
 
-def scratch_copy(store: Store) -> Store:
-    """A database to write to. It replaces the previous copy."""
+@contextmanager
+def scratch_copy(store: Store) -> Iterator[Store]:
+    """A database to write to."""
 
-    async def copy() -> None:
+    async def administer(statement: str) -> None:
         connection = await asyncpg.connect(store.cluster.url("postgres", SUPERUSER))
-        await connection.execute("DROP DATABASE IF EXISTS scratch")
-        await connection.execute(
-            f"CREATE DATABASE scratch TEMPLATE {DATABASE} OWNER {OWNER} STRATEGY file_copy"
-        )
+        await connection.execute(statement)
         await connection.close()
 
-    asyncio.run(copy())
-    return Store(store.cluster, store.cluster.url("scratch"), store.members)
+    drop = "DROP DATABASE IF EXISTS scratch WITH (FORCE)"
+    copy = f"CREATE DATABASE scratch TEMPLATE {DATABASE} OWNER {OWNER} STRATEGY file_copy"
+    asyncio.run(administer(drop))
+    asyncio.run(administer(copy))
+    try:
+        yield Store(store.cluster, store.cluster.url("scratch"), store.members)
+    finally:
+        asyncio.run(administer(drop))
 
 
 def _recipe() -> str:
@@ -136,9 +140,7 @@ async def _load(url: str, nodes: int) -> dict[str, Member]:
         await _copy(connection, workspace.labels())
         for rows, documents in workspace.nodes():
             await _copy(connection, rows)
-            async with database.admin() as db:
-                # As in a request: statistics would call these tables empty.
-                await db.execute("SET LOCAL enable_seqscan = off")
+            async with database.session(members[name].token) as db, db.transaction():
                 await index.write(db, documents)
         for rows in workspace.links():
             await _copy(connection, rows)

@@ -256,7 +256,7 @@ BEGIN
         RETURNING length(terms)
     )
     SELECT array_agg(length) INTO lengths FROM added;
-    PERFORM file_terms(home, 'entry', ids, lengths);
+    PERFORM file_terms(home, 'entry', ids, lengths), queue_embeddings(home, ids);
 
     INSERT INTO tags (workspace_id, name, folded)
     SELECT DISTINCT home, name, lower(name) FROM unnest(inputs) d, unnest(d.tags) name
