@@ -1,6 +1,6 @@
 """Fills a shared workspace with one of everything."""
 
-from graph import staleness
+from tests import belief
 
 
 async def furnish(person, word):
@@ -24,6 +24,11 @@ async def furnish(person, word):
         'events: [{externalId: "WORD", role: USER, content: "WORD", actor: "WORD"}]}], '
         'bookmark: {source: "WORD", version: "WORD"}) { added }'
     )
-    async with person.api.database.session(owner.token) as db, db.transaction():
-        await staleness.spread(db, team, [staleness.Mark(derived, source, "edited")])
+    verified = await belief.fact(owner, f"{word} holds", (source, word))
+    agent = await person.with_token(workspaceIds=[team], agent="planner")
+    await belief.remember(agent, f"{word} changed", supersedes=verified)
+    await owner.ask(belief.ERASE, id=await belief.remember(owner, f"{word} goes"))
+    doubtful = await owner.entry(word)
+    await owner.link(derived, "DERIVED_FROM", doubtful)
+    await owner.ask(belief.RETRACT, id=doubtful)
     return team

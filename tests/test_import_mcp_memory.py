@@ -61,3 +61,14 @@ async def test_a_page_that_is_already_there_keeps_its_text(person, tmp_path):
     await imported(person, write(tmp_path / "memory.jsonl", entity("Kiln", "Runs hot.")))
     [page] = (await pages_of(person)).values()
     assert (page["content"], observations(page)) == ("Mine.", ["Runs hot."])
+
+
+async def test_what_was_erased_stays_out(person, tmp_path):
+    records = entity("Kiln", "Runs hot.", "Is old."), entity("Vase"), relation("Vase", "in", "Kiln")
+    path = write(tmp_path / "memory.jsonl", *records)
+    await imported(person, path)
+    for node_id in await person.search("hot or Vase"):
+        await person.ask("mutation($id: ID!) { erase(id: $id) }", id=node_id)
+    assert not (await imported(person, path)).problems
+    pages = await pages_of(person)
+    assert {title: observations(page) for title, page in pages.items()} == {"Kiln": ["Is old."]}
