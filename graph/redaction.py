@@ -4,7 +4,7 @@ Every pattern starts at a literal and repeats possessively or within a bound, so
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 REDACTED = "[REDACTED]"
@@ -34,10 +34,11 @@ _ISSUED_TOKENS = (
 )
 # A token starts a word, or follows an escaped line end inside a JSON string.
 _WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
+_ISSUED = re.compile(rf"{_WORD_START}(?:{'|'.join(_ISSUED_TOKENS)})", re.ASCII)
 _PASSWORD = r"pass(?:word|wd|phrase)|(?<=[_-])(?:pass|pwd)|(?<=;)pwd"
-_KEY = (
-    r"secret(?:_key_base)?|token|credentials?"
-    r"|(?:api|access|secret|private|account|auth|signing|encryption|master|license)[ _-]?key"
+_KEY = r"secret(?:_key_base)?|token|credentials?|(?P<key>key)"
+_KIND_OF_KEY = re.compile(
+    r"(?i)(?:api|access|secret|private|account|auth|signing|encryption|master|license)[ _-]?$"
 )
 # A value without quotes is judged by this many of its characters.
 _JUDGED = 100
@@ -51,7 +52,10 @@ _PLACEHOLDER = re.compile(
 )
 _CODE = re.compile(r"[\w.:&*!?<>-]*[(\[<]|[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+[!?]?$")
 _PATH = re.compile(r"(?:~|\.{1,2})/|/[a-z]+/|https?://")
-_NAME = re.compile(r"[A-Za-z]+\d?|u?int\d+|_*[A-Za-z]+\d{0,3}(?:[_-]+[A-Za-z]+\d{0,3})+")
+_NAME = re.compile(
+    r"[A-Za-z]+\d?|u?int\d+|[A-Za-z]{1,5}\d{1,2}(?:[A-Z][a-z]{3,}+)+"
+    r"|_*[A-Za-z]+\d{0,3}(?:[_-]+[A-Za-z]+\d{0,3})+"
+)
 _CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)+")
 _NOT_A_SECRET = re.compile(r"(?i)(?:page|next|continuation|max|cancel(?:lation)?)[_-]?$")
 _VARIABLE = re.compile(r"(?i)pass|pwd|hash|^(?:-|text$|bytes$|bool|any$|value$|flag$)")
@@ -60,10 +64,6 @@ _LINE_END = re.compile(r"\r?\n|\Z")
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16}")
 
 Span = tuple[int, int]
-
-
-def _whole(match: re.Match[str]) -> Span | None:
-    return match.span()
 
 
 def _literal(match: re.Match[str]) -> Span | None:
@@ -112,6 +112,8 @@ def _given_value(match: re.Match[str]) -> Span | None:
         value = value.rstrip(".,;:)]}>") or value
     if _PLACEHOLDER.match(value) or _NOT_A_SECRET.search(before):
         return None
+    if match["key"] and not _KIND_OF_KEY.search(before):
+        return None
     is_variable = sign == "=" and match["name"].isupper()
     if group == "quoted":
         is_label = _CONSTANT.fullmatch(value) or (" " in value and "password" in value.lower())
@@ -125,20 +127,24 @@ def _given_value(match: re.Match[str]) -> Span | None:
         found = _looks_chosen(value) or _stands_as_a_setting(match, before, value)
     else:
         found = _looks_random(value)
-    if found and len(match["bare"] or "") == _JUDGED and (rest := _REST_OF_WORD.match(match.string, start)):
+    if (
+        found
+        and len(match["bare"] or "") == _JUDGED
+        and (rest := _REST_OF_WORD.match(match.string, start))
+    ):
         return rest.span()
     return (start, start + len(value)) if found else None
 
 
 class _Rule(NamedTuple):
-    hints: tuple[str, ...]  # lower-case text without which the pattern cannot match
+    openings: tuple[str, ...]  # what a match starts with, in lower case
     pattern: re.Pattern[str]
     secret: Callable[[re.Match[str]], Span | None]
 
 
 _RULES = (
     _Rule(
-        ("private key",),
+        ("-----begin ",),
         re.compile(
             r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
             r"(?:(?:[^-]|-(?!----))*+-----END [A-Z ]{0,40}-----"
@@ -146,7 +152,6 @@ _RULES = (
         ),
         _private_key,
     ),
-    _Rule(("",), re.compile(rf"{_WORD_START}(?:{'|'.join(_ISSUED_TOKENS)})", re.ASCII), _whole),
     _Rule(
         ("://",),
         re.compile(r"""://[^\s:/"'<>]{0,128}+:(?P<secret>[^\s/"'<>]{1,256})@(?=[\w\[])"""),
@@ -168,7 +173,7 @@ _RULES = (
     ),
     _Rule(
         ("cookie: ",),
-        re.compile(r"""(?i:cookie): (?P<secret>[\w.-]{1,64}+=[^\n"'\\]{12,}+)"""),
+        re.compile(r"""(?i:cookie): (?P<secret>[\w.-]{1,64}+=[^\n"'\\]{12,8192}+)"""),
         _literal,
     ),
     _Rule(
@@ -176,7 +181,7 @@ _RULES = (
         re.compile(
             r"""(?:curl [^\n]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,64}+:"""
             r"""|mysql(?:dump|admin)? [^\n]{0,100}?(?<= )-p["']?|sshpass -p ?["']?"""
-            r"""|(?i:identified by) ')(?P<secret>[^\s"'\\]{3,}+)"""
+            r"""|(?:IDENTIFIED BY|(?<=['`] )identified by) ')(?P<secret>[^\s"'\\]{3,}+)"""
         ),
         _literal,
     ),
@@ -197,20 +202,26 @@ _RULES = (
 
 
 def redact(text: str) -> str:
-    lowered = text.lower()
-    for rule in _RULES:
-        if any(hint in lowered for hint in rule.hints):
-            text = _apply(rule, text)
-    return text
-
-
-def _apply(rule: _Rule, text: str) -> str:
-    kept, copied, position = [], 0, 0
-    while match := rule.pattern.search(text, position):
-        if span := rule.secret(match):
-            kept += [text[copied : span[0]], REDACTED]
-            copied = position = span[1]
-        else:
-            # What was taken for a value may hold the next name: `token=t&password=...`.
-            position = match.end("name") if "name" in rule.pattern.groupindex else match.end()
+    # Only a long word can hold an issued token, and looking at those alone is far quicker.
+    if _ISSUED.search(" ".join([word for word in text.split() if len(word) > 14])):
+        text = _ISSUED.sub(REDACTED, text)
+    # This is the one letter whose lower case is longer, which would shift the offsets.
+    lowered = text.replace("İ", "i").lower()
+    spans = [span for rule in _RULES for span in _secrets(rule, text, lowered)]
+    kept, copied = [], 0
+    for start, end in sorted(spans):
+        if start >= copied:
+            kept += [text[copied:start], REDACTED]
+        copied = max(copied, end)
     return "".join([*kept, text[copied:]])
+
+
+def _secrets(rule: _Rule, text: str, lowered: str) -> Iterator[Span]:
+    for opening in rule.openings:
+        offset = 0
+        while (offset := lowered.find(opening, offset)) >= 0:
+            match = rule.pattern.match(text, offset)
+            span = rule.secret(match) if match else None
+            if span:
+                yield span
+            offset = span[1] if span else offset + 1

@@ -38,6 +38,7 @@ RANDOM = "q7Zk2" + "Xv9Lm" + "4TbW8" + "nRc3Y" + "h6PdJ" + "5sGfA" + "1eUoK" + "
         ('{{"password": "{}", "user": "ada"}}', "correct horse battery"),
         ('{{\\"client_secret\\": \\"{}\\"}}', RANDOM),
         ("session_token={} next", RANDOM * 20),
+        ("İİ CREATE USER 'ada' IDENTIFIED BY '{}';", "swordfish"),
         ("const apiKey = '{}';", RANDOM),
         ("x-api-key: {}", "0f8e2c1a-77b4-4c1e-9d55-0a1b2c3d4e5f"),
         ("GET /a?token=t&password={}&b=1", "swordfish"),
@@ -72,6 +73,7 @@ def test_secrets_are_redacted_and_their_surroundings_kept(template, secret):
         "A PEM file opens with -----BEGIN PRIVATE KEY----- and goes on in base64.",
         '<input type="password" name="password"> password: "Enter your password"',
         "--- PASS: TestLogin2 (0.00s)\nmysql -u root -p shop",
+        "credentials: S3Credentials | None, for the bucket identified by 'name'",
         "interface Login {\n  password: string\n}",
     ],
 )
