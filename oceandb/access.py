@@ -4,6 +4,7 @@ The tokens that OceanDB makes for this are kept in the data folder, and nowhere 
 """
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -79,38 +80,38 @@ class Keyring:
             return self._connect(server, self.provide(parent, purpose))
 
     def provide(self, parent: Client, purpose: Purpose) -> str:
-        """A working token of the parent's user for the purpose: its own, a kept one or a new one."""
+        """A working token of the parent's user for this: its own, a kept one or a new one."""
         viewer = parent.execute(_VIEWER)["viewer"]
-        if purpose.narrows and _serves(viewer["token"], purpose):
+        is_fit = _serves(viewer["token"], purpose)
+        if is_fit and purpose.narrows:
             return parent.token
         with self._file.edit() as kept:
-            if old := kept.get(purpose.key):
+            if not is_fit and (old := kept.get(purpose.key)):
                 holder = _viewer_of(parent.url, old["secret"])
                 if holder and holder["user"] == viewer["user"]:
                     return str(old["secret"])
-            secret = parent.token if _serves(viewer["token"], purpose) else None
+            secret = parent.token if is_fit else _create(parent, viewer["token"], purpose)
             kept[purpose.key] = {
                 "purpose": asdict(purpose),
-                "secret": secret or _create(parent, viewer["token"], purpose),
-                "made_here": not secret,
+                "secret": secret,
+                "made_here": not is_fit,
             }
-            return str(kept[purpose.key]["secret"])
+        return secret
 
-    def purposes(self) -> list[Purpose]:
-        return [Purpose(**kept["purpose"]) for kept in self._file.read().values()]
-
-    def discard(self, purpose: Purpose) -> str | None:
-        """Forgets a token, and revokes it if it was made here. Says why it could not be revoked."""
-        with self._file.edit() as tokens:
-            kept = tokens.pop(purpose.key, None)
-        if kept and kept["made_here"]:
+    def discard(self, is_unwanted: Callable[[Purpose], bool]) -> list[str]:
+        """Forgets tokens, and revokes those that were made here. Gives warnings."""
+        with self._file.edit() as kept:
+            unwanted = [key for key in kept if is_unwanted(Purpose(**kept[key]["purpose"]))]
+            dropped = [kept.pop(key) for key in unwanted]
+        warnings = []
+        for token in (each for each in dropped if each["made_here"]):
             try:
-                with self._connect(purpose.server, kept["secret"]) as client:
+                with self._connect(token["purpose"]["server"], token["secret"]) as client:
                     if viewer := _viewer_of(client.url, client.token):
                         client.execute(_REVOKE, {"id": viewer["token"]["id"]})
             except OceanError as error:
-                return str(error)
-        return None
+                warnings.append(f"A token was deleted here, but could not be revoked. {error}")
+        return warnings
 
     def _connect(self, server: str | None, token: str | None) -> Client:
         changes = {"url": server and HttpUrl(server), "token": token}

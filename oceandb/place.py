@@ -7,6 +7,7 @@ from typing import Any
 
 from graph.errors import NotFound
 from graph.event_text import storable
+from oceandb.client import Client
 from oceandb.rendering import EVIDENCE, NODE, Json
 from oceandb.repository import repository_of
 
@@ -21,7 +22,9 @@ _HITS_OUTSIDE = 3
 _REPOSITORY_PROJECTS = """
 query ($repository: String!) { repositoryProjects(repository: $repository) { id slug } }"""
 _NAMED_PROJECTS = """
-query ($slug: String!) { projects(slug: $slug, status: [ACTIVE, ARCHIVED]) { nodes { id slug } } }"""
+query ($slug: String!) {
+  projects(slug: $slug, status: [ACTIVE, ARCHIVED]) { nodes { id slug } }
+}"""
 _OPEN_PROJECT = """
 mutation ($repository: String!, $workspace: ID) {
   openProject(repository: $repository, workspaceId: $workspace) { id }
@@ -41,6 +44,13 @@ _REMEMBER = f"""
 mutation ($input: MemoryInput!) {{
   remember(input: $input) {{ ...node similar(first: 3) {{ ...node }} }}
 }}{NODE}"""
+
+
+def asking(client: Client) -> Ask:
+    async def ask(document: str, variables: Mapping[str, Any]) -> Json:
+        return client.execute(document, variables)
+
+    return ask
 
 
 def repository_at(folder: Path) -> str | None:

@@ -120,7 +120,6 @@ def tree(walk: Json) -> Iterator[str]:
 
     for start in list(nodes)[:1]:
         yield line(nodes[start])
-        yield from evidence_lines(nodes[start])
         yield from below(start, "  ")
 
 

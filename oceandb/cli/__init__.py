@@ -9,7 +9,7 @@ import sys
 import typer
 
 from graph.errors import OceanError
-from oceandb.cli import accounts, importing, jobs, query, serving
+from oceandb.cli import accounts, agents, importing, jobs, query, serving
 
 app = typer.Typer(
     help="One memory for all your AI agents: a typed link graph, served as GraphQL.",
@@ -24,6 +24,11 @@ app.command()(jobs.status)
 app.command()(jobs.worker)
 app.command("import")(importing.import_)
 app.command()(query.query)
+app.command()(agents.connect)
+app.command()(agents.disconnect)
+app.command()(agents.bind)
+app.command()(agents.unbind)
+app.command()(agents.mcp)
 app.add_typer(accounts.user, name="user")
 app.add_typer(accounts.token, name="token")
 

@@ -40,6 +40,7 @@ def import_(
 
     from oceandb.client import connect
     from oceandb.importers import Options, import_paths, watch_paths
+    from oceandb.importers.routing import Router
     from oceandb.settings import load_settings
 
     status = Console(stderr=True).status("")
@@ -52,10 +53,12 @@ def import_(
         status.stop()
         (_print_json if as_json else print_reports)(reports)
 
-    options = Options(workspace, ignore or (), overwrite, progress)
+    settings = load_settings()
+    router = Router.of_person(settings)
+    options = Options(workspace, ignore or (), overwrite, progress, router)
     reports: list[Report] = []
     try:
-        with connect(load_settings()) as client:
+        with connect(settings) as client, router:
             run = watch_paths if watch else lambda *arguments: [import_paths(*arguments)]
             for reports in run(client, paths, options):
                 show(reports)

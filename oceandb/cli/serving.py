@@ -27,12 +27,13 @@ def serve(
     home = Home(settings.model_copy(update={"allowed_hosts": (*settings.allowed_hosts, host)}))
 
     def import_first(url: str) -> None:
-        from oceandb.importers import import_paths
+        from oceandb.importers import Options, import_paths
+        from oceandb.importers.routing import Router
 
         typer.echo("Importing...", err=True)
         try:
-            with Client(url, home.token()) as client:
-                print_reports(import_paths(client, imports or []))
+            with Client(url, home.token()) as client, Router.of_person(settings) as router:
+                print_reports(import_paths(client, imports or [], Options(router=router)))
         except (OceanError, OSError) as error:
             typer.echo(f"The import failed: {error}", err=True)
 

@@ -3,14 +3,16 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import watchfiles
 
-from graph.errors import BadInput, NotFound, Unavailable
+from graph.errors import BadInput, NotFound, OceanError, Unavailable
 from oceandb.client import Client
 from oceandb.importers import mcp_memory, transcripts, vault
-from oceandb.importers.base import Format, Options, Report
+from oceandb.importers.base import Format, Options, Report, printable
+from oceandb.importers.routing import Router
 from oceandb.importers.transcripts.discovery import in_agent_home, is_agent_home
 
 __all__ = ["Options", "Report", "import_paths", "watch_paths"]
@@ -34,13 +36,48 @@ def import_paths(
             reports.append(Report.refusal(path, f"{error.strerror}. Nothing was changed."))
             continue
         for format in found:
-            reports += format.run(client, path, workspace_id, options)
+            if options.router and format is not transcripts:
+                reports += _by_folder(format, options.router, client, path, workspace_id, options)
+            else:
+                reports += format.run(client, path, workspace_id, options)
         if not found:
             what = (
                 "Holds no transcripts" if path.is_dir() else "Not in a format that OceanDB imports"
             )
             reports.append(Report.refusal(path, f"{what}."))
     return reports
+
+
+def _by_folder(
+    format: Format,
+    router: Router,
+    client: Client,
+    path: Path,
+    workspace_id: str | None,
+    options: Options,
+) -> Iterator[Report]:
+    """Imports the path, and each folder in it that has a rule of its own, as its rule says."""
+    folders = router.folders()
+    parts = [path, *filter(Path.is_dir, folders.inside(path))]
+    for part in parts:
+        rule = folders.rule_for(part)
+        alone = replace(options, whole=path, apart=folders.inside(part))
+        if format is vault and parts[1:] and not vault.has_notes(part, alone.ignored_under(part)):
+            continue
+        if rule and rule.excluded:
+            report = Report(printable(part), None)
+            report.warn(report.path, "Left out: `oceandb bind` has excluded this folder.")
+            yield report
+        elif rule and rule.binding:
+            try:
+                confined = router.client(rule.binding, workspace_id)
+                yield from format.run(confined, part, rule.binding.workspace_id, alone)
+            except Unavailable:
+                raise
+            except OceanError as error:
+                yield Report.refusal(part, str(error))
+        else:
+            yield from format.run(client, part, workspace_id, alone)
 
 
 def _formats_of(path: Path) -> list[Format]:

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, Self
@@ -12,6 +12,7 @@ from pathspec import GitIgnoreSpec
 
 from graph.errors import BadInput
 from oceandb.client import Client
+from oceandb.importers.routing import Router
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,11 @@ class Options:
     ignore: Sequence[str] = ()  # as in .gitignore, relative to each path
     overwrite: bool = False
     progress: Callable[[str], None] = lambda status: None
+    router: Router | None = None
+    ended: Collection[Path] = ()  # transcripts whose runs are known to be over
+    # When a path is imported in parts: that path, and the folders that are not of this part.
+    whole: Path | None = None
+    apart: Collection[Path] = ()
 
     def ignored_under(self, path: Path) -> Callable[[str], bool]:
         """Tells whether a printable absolute path is to be left out of this path's import."""
@@ -27,8 +33,9 @@ class Options:
             patterns = GitIgnoreSpec.from_lines(self.ignore)
         except ValueError as error:
             raise BadInput(str(error), field="--ignore") from error
+        path, apart = self.whole or path, tuple(f"{printable(each)}/" for each in self.apart)
         base = printable(path if path.is_dir() else path.parent).rstrip("/") + "/"
-        return lambda name: patterns.match_file(name.removeprefix(base))
+        return lambda name: name.startswith(apart) or patterns.match_file(name.removeprefix(base))
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,12 @@ from functools import cache, partial
 from pathlib import Path
 
 from graph.checks import TITLE_CHARACTERS
-from graph.errors import BadInput
+from graph.errors import BadInput, OceanError
 from graph.event_text import storable
 from oceandb.client import ApiError, Client
 from oceandb.importers.base import Options, Report, printable
+from oceandb.importers.routing import NOT_SENT
+from oceandb.importers.transcripts.bindings import by_binding
 from oceandb.importers.transcripts.discovery import candidates, in_agent_home
 from oceandb.importers.transcripts.gemini import GeminiReader
 from oceandb.importers.transcripts.records import READ_ERRORS
@@ -39,13 +41,45 @@ def claims(path: Path) -> bool:
 
 def run(client: Client, path: Path, workspace_id: str | None, options: Options) -> Iterator[Report]:
     report = Report(printable(path), "transcripts")
-    found = _in_import_order(_without_twins(list(_find(path, options, report)), report))
-    import_transcripts(client, found, workspace_id, options, report)
+    send(client, list(_find(path, options, report)), workspace_id, options, report)
     report.counts = +report.counts
     yield report
 
 
-def import_transcripts(
+def send(
+    client: Client,
+    transcripts: list[Transcript],
+    workspace_id: str | None,
+    options: Options,
+    report: Report,
+) -> None:
+    """Each goes where the folder that it was made in is bound, and otherwise to `client`."""
+    ordered, router = _in_import_order(_without_twins(transcripts, report)), options.router
+    if not router:
+        _upload_all(client, ordered, workspace_id, options, report)
+        return
+    unbound, bound = by_binding(ordered, router.folders(), workspace_id is not None, report)
+    for binding, group in bound.items():
+        try:
+            confined = router.client(binding, workspace_id)
+            _upload_all(confined, group, binding.workspace_id, options, report)
+        except OceanError as error:
+            for each in group:
+                report.fail(printable(each.path), str(error), NOT_SENT)
+    _upload_all(client, unbound, workspace_id, options, report)
+
+
+def recognised(file: Path, report: Report) -> Transcript | None:
+    try:
+        transcript = recognise(file)
+    except (BadInput, *READ_ERRORS) as error:
+        report.fail(printable(file), _reason(error))
+        return None
+    report.counts["files with no transcript"] += not transcript
+    return transcript
+
+
+def _upload_all(
     client: Client,
     transcripts: Sequence[Transcript],
     workspace_id: str | None,
@@ -54,7 +88,8 @@ def import_transcripts(
 ) -> None:
     repository = cache(repository_of)
     for done, (transcript, version) in enumerate(_with_versions(client, transcripts, workspace_id)):
-        if version == transcript.version:
+        ended = transcript.path in options.ended
+        if version == transcript.version and not ended:
             report.counts["unchanged"] += 1
             continue
         state = None
@@ -68,7 +103,7 @@ def import_transcripts(
         progress = partial(_show_progress, options, report, done, len(transcripts))
         upload = Upload(client, transcript, destination, report.counts, progress)
         try:
-            upload.run(state)
+            upload.run(state, ended)
             report.counts["read"] += 1
         except READ_ERRORS as error:
             report.fail(name, _reason(error))
@@ -89,16 +124,8 @@ def _find(path: Path, options: Options, report: Report) -> Iterator[Transcript]:
     for file in candidates(path, unreadable):
         if ignored(printable(file)):
             report.counts["ignored"] += 1
-            continue
-        try:
-            transcript = recognise(file)
-        except (BadInput, *READ_ERRORS) as error:
-            report.fail(printable(file), _reason(error))
-            continue
-        if transcript:
+        elif transcript := recognised(file, report):
             yield transcript
-        else:
-            report.counts["files with no transcript"] += 1
 
 
 def _without_twins(transcripts: list[Transcript], report: Report) -> list[Transcript]:

@@ -48,7 +48,7 @@ class Upload:
         self._has_events = False
         self._time = transcript.head.started or datetime.fromtimestamp(transcript.modified, UTC)
 
-    def run(self, state: str | None) -> None:
+    def run(self, state: str | None, ended: bool) -> None:
         """`state` is what the last import of the file left in its bookmark."""
         transcript = self._transcript
         saved = json.loads(state) if state else None
@@ -68,22 +68,27 @@ class Upload:
         if not self._has_events:
             # A title alone makes no run. It is read again when the file has more.
             self._inputs, state = {}, None
+        elif ended:
+            self._input(transcript.head.run)["finished"] = True
         bookmark = {"source": transcript.source, "version": transcript.version, "state": state}
         self._send(bookmark | {"workspaceId": self._destination["workspaceId"]})
 
-    def _add(self, item: Item) -> None:
+    def _input(self, run: str) -> dict[str, Any]:
         head = self._transcript.head
-        if item.run not in self._inputs:
-            self._inputs[item.run] = self._destination | {
-                "externalId": _key(item.run),
+        if run not in self._inputs:
+            self._inputs[run] = self._destination | {
+                "externalId": _key(run),
                 "agent": self._transcript.reader.agent,
-                "parentExternalId": _parent(item.run, head.run, head.parent),
+                "parentExternalId": _parent(run, head.run, head.parent),
                 "occurredAt": head.started and head.started.isoformat(),
                 "sharedEventIds": self._transcript.reader.forks,
                 "events": [],
                 "rewinds": [],
             }
-        run = self._inputs[item.run]
+        return self._inputs[run]
+
+    def _add(self, item: Item) -> None:
+        run = self._input(item.run)
         if isinstance(item, Event):
             run["events"].append(self._event(item))
             self._has_events = True

@@ -1,6 +1,6 @@
 """Obsidian, Foam and Basic Memory vaults: folders of Markdown notes, which become pages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from oceandb.client import Client
@@ -14,8 +14,8 @@ def claims(path: Path) -> bool:
     return path.is_dir() or files.is_note(path.name)
 
 
-def has_notes(path: Path) -> bool:
-    listing = files.list_notes(path, lambda name: False, Report(printable(path), None))
+def has_notes(path: Path, ignored: Callable[[str], bool] = lambda name: False) -> bool:
+    listing = files.list_notes(path, ignored, Report(printable(path), None))
     return bool(listing.notes or listing.vaults)
 
 

@@ -1,0 +1,1 @@
+"""Plugs coding agents into OceanDB: their settings files, their hooks, and their tokens."""
