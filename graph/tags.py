@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 
 from graph import checks, paging, workspaces
-from graph.batches import grouped, rows_by_id
+from graph.batches import rows_by_id
 from graph.database import Row, Session, on_duplicate
 from graph.errors import BadInput, Conflict, NotFound
 from graph.queries import queries
@@ -24,10 +24,13 @@ by_ids = rows_by_id(queries.tags_by_id)
 
 async def of_nodes(db: Session, keys: Sequence[tuple[str, str]]) -> list[list[Row]]:
     """For each workspace and entry or page in it, its tags by name."""
-    ids = [node_id for _, node_id in keys]
-    entries, pages = ([node_id for node_id in ids if node_id[0] == kind] for kind in "ep")
+    found: dict[str, list[Row]] = {node_id: [] for _, node_id in keys}
+    entries, pages = ([node_id for node_id in found if node_id[0] == kind] for kind in "ep")
     homes = list({home for home, _ in keys})
-    return grouped(ids, await db.fetch(queries.tags_of_nodes, homes, entries, pages))
+    for tag in await db.fetch(queries.tags_of_nodes, homes, entries, pages):
+        for node_id in tag["node_ids"]:
+            found[node_id].append(tag)
+    return [found[node_id] for _, node_id in keys]
 
 
 def spelled(name: str, field: str = "tags") -> str:
@@ -59,7 +62,7 @@ async def detach(db: Session, workspace_id: str, node_id: str, names: Sequence[s
 async def replace(db: Session, workspace_id: str, tags: TagsByNode) -> None:
     """Leaves each node with exactly these tags."""
     present = await of_nodes(db, [(workspace_id, node_id) for node_id in tags])
-    if pairs := [(row["parent"], row["id"]) for rows in present for row in rows]:
+    if pairs := [(node, tag["id"]) for node, had in zip(tags, present, strict=True) for tag in had]:
         await db.execute(queries.detach_tags, workspace_id, *zip(*pairs, strict=True))
     await attach(db, workspace_id, tags)
 

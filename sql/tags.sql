@@ -5,14 +5,18 @@ t.id, t.workspace_id, t.name, t.folded, t.color, t.status, t.merged_into;
 SELECT {{tag_columns}} FROM tags t WHERE t.id = ANY ($1);
 
 -- name: tags_of_nodes
--- $1 the nodes' workspaces, $2 entries, $3 pages
-SELECT l.parent, t.id, t.name
+-- Each tag once, with the nodes that have it. $1 the nodes' workspaces, $2 entries, $3 pages
+SELECT t.id, t.name, l.node_ids
 FROM (
-    SELECT workspace_id, entry_id AS parent, tag_id FROM entry_tags
-    WHERE workspace_id = ANY ($1) AND entry_id = ANY ($2)
-    UNION ALL
-    SELECT workspace_id, page_id, tag_id FROM page_tags
-    WHERE workspace_id = ANY ($1) AND page_id = ANY ($3)
+    SELECT tag_id, workspace_id, array_agg(node_id) AS node_ids
+    FROM (
+        SELECT tag_id, workspace_id, entry_id AS node_id FROM entry_tags
+        WHERE workspace_id = ANY ($1) AND entry_id = ANY ($2)
+        UNION ALL
+        SELECT tag_id, workspace_id, page_id FROM page_tags
+        WHERE workspace_id = ANY ($1) AND page_id = ANY ($3)
+    ) pairs
+    GROUP BY tag_id, workspace_id
 ) l
 CROSS JOIN LATERAL (
     SELECT * FROM tags t WHERE t.workspace_id = l.workspace_id AND t.id = l.tag_id OFFSET 0

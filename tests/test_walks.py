@@ -142,7 +142,22 @@ async def test_traverse_agrees_with_networkx(person, model):
 
 
 async def test_path_agrees_with_networkx(person, model):
-    for _ in range(40):
+    await check_paths(person, model, 40)
+
+
+async def test_paths_between_hubs_are_shortest(person):
+    rng = random.Random(0)
+    nodes = await add_nodes(person, 700)
+    hubs = nodes[:8]
+    pairs = [(node, rng.choice(hubs)) for node in nodes[8:600]]
+    pairs += [rng.sample(nodes, 2) for _ in range(400)] + [rng.sample(hubs, 2) for _ in range(5)]
+    triples = [(a, rng.choice(["MENTIONS", "RELATES", "RELATES"]), b) for a, b in pairs]
+    links = dict(zip(await add_links(person, triples), triples, strict=True))
+    await check_paths(person, Model(nodes, links, rng), 200)
+
+
+async def check_paths(person, model, count):
+    for _ in range(count):
         start, goal = model.rng.choices(model.nodes, k=2)
         choices, most = model.choices(), model.rng.randint(0, 7)
         graph = model.view(**choices)
