@@ -67,6 +67,8 @@ class Database:
         self.limits = limits
         # Without one, this process embeds nothing and recall goes by keywords.
         self.embedder: Embedder | None = None
+        # How long a run that is not finished must have had no new event before it is read.
+        self.quiet_seconds = 20.0
         self._seconds_writing = 0.0
         self._timeout_ms = round(limits.statement_seconds * 1000)
 
@@ -258,8 +260,8 @@ def _explained(error: Exception) -> Exception:
         return errors.Conflict("Something this write refers to was just removed. Read it again.")
     if isinstance(error, asyncpg.QueryCanceledError):
         return errors.LimitExceeded("A statement ran past the time limit. Ask for less at once.")
-    # Classes 08, 53, 57 and 58: connection, resources, shutdown and I/O.
-    if not state or state.startswith(("08", "53", "57", "58")):
+    # Classes 08, 53, 57 and 58: connection, resources, shutdown and I/O. 25P03: idle too long.
+    if not state or state.startswith(("08", "53", "57", "58", "25P03")):
         log.warning("The database is unavailable: %r", error)
         return errors.Unavailable("The database is unavailable or busy. Try again shortly.")
     return error

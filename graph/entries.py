@@ -32,6 +32,7 @@ class EntryDraft:
     idempotency_key: str | None = None
     # None: the caller's own.
     agent: str | None = None
+    in_run: bool = False
 
 
 async def add(db: Session, drafts: Sequence[EntryDraft]) -> list[Row]:
@@ -90,6 +91,7 @@ async def _checked(db: Session, draft: EntryDraft, project_home: str | None) -> 
         draft.idempotency_key or None,
         draft.occurred_at,
         draft.agent or (await db.caller())["agent"],
+        draft.in_run,
     )
 
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypedDict
 
-from graph import checks, entries, links, projects, repositories, workspaces
+from graph import checks, entries, jobs, links, projects, repositories, workspaces
 from graph.batches import rows_by_id
 from graph.database import Row, Session
 from graph.entries import TOOL_ENTRY_TYPES, EntryDraft
 from graph.errors import BadInput
 from graph.event_text import TOOL_CHARACTERS, stored_text
 from graph.events import EventRole
+from graph.jobs import JobKind
 from graph.links import LinkDraft, Rel
 from graph.memory import arrivals
 from graph.nodes import NodeKind
@@ -23,6 +24,8 @@ from graph.redaction import redact
 from graph.search import index
 
 _TITLE_WIDTH = 100
+# A run that never goes quiet is read after this many quiet times all the same.
+_LONGEST_WAIT = 15
 # Redacting more than this would keep other requests waiting.
 _INLINE_CHARACTERS = 50_000
 
@@ -119,6 +122,10 @@ async def _record(db: Session, draft: RunDraft) -> Recording:
         title = run["title"] if given else await _title_from_prompt(db, run)
     last_time = new[-1].occurred_at if new else None
     await db.execute(queries.advance_run, *key, len(new), last_time, draft.finished, title, given)
+    if new or draft.finished:
+        quiet = 0 if draft.finished else db.database.quiet_seconds
+        due = {run["id"]: last_time if new else run["last_event_at"]}
+        await jobs.enqueue(db, home, JobKind.EXTRACT, due, delay=quiet * _LONGEST_WAIT, quiet=quiet)
     if title != run["title"]:
         document = index.Document(*key, NodeKind.RUN, [title], [])
         await index.write(db, [document], replacing=bool(run["title"]))
@@ -210,6 +217,7 @@ async def _append(
             project_id=run["project_id"],
             workspace_id=workspace_id,
             agent=run["agent"],
+            in_run=True,
         )
         for event, text, new in zip(events, texts, is_new, strict=True)
         if new

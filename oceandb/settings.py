@@ -19,6 +19,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, Settin
 from graph.errors import BadInput
 from graph.limits import Limits
 
+_ENDPOINT = r"^https?://[^\s/@?#]+(/[^\s?#]*)?$"
+
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 CommaSeparated = Annotated[
     tuple[str, ...],
@@ -48,8 +50,14 @@ class Settings(BaseSettings):
     idle_seconds: float = Field(default=3600, gt=0)
     limits: Limits = Limits()
     embedding_model: str | None = None
-    embedding_url: str | None = Field(default=None, pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")
+    embedding_url: str | None = Field(default=None, pattern=_ENDPOINT)
     embedding_api_key: str | None = Field(default=None, repr=False, pattern=r"^[!-~]+$")
+    extraction_model: str | None = None
+    extraction_url: str | None = Field(default=None, pattern=_ENDPOINT, validate_default=True)
+    extraction_api_key: str | None = Field(default=None, repr=False, pattern=r"^[!-~]+$")
+    extraction_context_tokens: int = Field(default=4096, ge=1024)
+    extraction_timeout_seconds: float = Field(default=120, gt=0)
+    quiet_seconds: float | None = Field(default=None, gt=0, le=86_400)
     worker: bool = True
     job_lease_seconds: float = Field(default=30, ge=0.5, le=3600)
     job_tries: int = Field(default=5, ge=1, le=100)
@@ -77,6 +85,13 @@ class Settings(BaseSettings):
         if url and not given.data.get("embedding_model"):
             raise ValueError("Name the endpoint's model in OCEANDB_EMBEDDING_MODEL too")
         return url and url.rstrip("/").removesuffix("/embeddings")
+
+    @field_validator("extraction_url")
+    @classmethod
+    def _language_model_is_whole(cls, url: str | None, given: ValidationInfo) -> str | None:
+        if bool(url) != bool(given.data.get("extraction_model")):
+            raise ValueError("Set both this and OCEANDB_EXTRACTION_MODEL, or neither")
+        return url and url.rstrip("/").removesuffix("/chat/completions")
 
     @field_validator("limits")
     @classmethod

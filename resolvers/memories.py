@@ -194,7 +194,8 @@ class StatusChange:
     before: str = column("old_status", description="As `after`.")
     after: str = column(
         "new_status",
-        description="`fact`, `inference`, `unverified`, `refuted`, `superseded` or `retracted`.",
+        description="`fact`, `inference`, `unverified`, `refuted`, `superseded`, `retracted` or "
+        "`expired`.",
     )
     reason: str | None = column(description="Why, for a refutation or a retraction.")
     author: User | None = relation(

@@ -14,6 +14,7 @@ from graph.database import Row, Session
 from graph.edges import NodeKey
 from graph.events import EventRole
 from graph.nodes import NodeKind
+from graph.pipeline import summaries
 from resolvers.arguments import (
     WORKSPACE_DEFAULT,
     After,
@@ -29,6 +30,7 @@ from resolvers.entries import Entry
 from resolvers.execution import Source, action, column, computed, relation, root
 from resolvers.graph_types import NODE, NODE_KEY, Node
 from resolvers.labels import Project
+from resolvers.summaries import RunSummary
 
 _RUN = Source("id", runs.by_ids)
 
@@ -71,6 +73,9 @@ class Run(Node):
         source=_RUN,
         load=nodes.by_ids,
         description="The run that started this one as its subagent, once that is recorded.",
+    )
+    run_summary: RunSummary | None = relation(
+        key="id", load=summaries.of_runs, description="Null until extraction has read it."
     )
     events: Connection[Entry] = relation(
         key=NODE_KEY,
@@ -179,6 +184,16 @@ async def _runs(
     return await nodes.listed(db, NodeKind.RUN, node_filter(filter), first, after)
 
 
+async def _runs_to_summarize(
+    db: Session, filter: Narrowed = None, first: First = 20, after: After = None
+) -> paging.Slice:
+    return await summaries.wanting(db, node_filter(filter), first, after)
+
+
+async def _extract_again(db: Session, run_id: Annotated[ID, about("The run.")]) -> Row:
+    return await summaries.extract_again(db, run_id)
+
+
 async def _bookmarks(
     db: Session,
     sources: Annotated[list[str], about("Up to 1,000 names of files.")],
@@ -206,6 +221,11 @@ async def _record_runs(
 @strawberry.type
 class RunQueries:
     runs: Connection[Run] = root(_runs, description="Agents' runs, the latest to have begun first.")
+    runs_to_summarize: Connection[Run] = root(
+        _runs_to_summarize,
+        description="Runs that no language model or agent has summarised to their end, the latest "
+        "first. Read their `events`, then call `submitRunSummary`.",
+    )
     bookmarks: list[Bookmark | None] = root(
         _bookmarks, description="For importers: your bookmarks in the order asked, or null."
     )
@@ -217,6 +237,11 @@ class RunMutations:
         _record_run,
         description="Store a run, or append to it. Sending the same events again is safe. "
         "A run that was erased is not stored again, and gives null.",
+    )
+    extract_again: Run | None = action(
+        _extract_again,
+        description="Have a run read from its start, as after a language model is set. It undoes "
+        "nothing that was retracted, refuted, superseded or erased.",
     )
     record_runs: list[Recording] | None = action(
         _record_runs, description="As `recordRun`, for importers: all or none, with counts."

@@ -12,18 +12,18 @@ WITH given AS MATERIALIZED (
     SELECT new_id('e', g.place) AS id, g.*
     FROM unnest(
         $1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[],
-        $8::timestamptz[], $9::text[]
+        $8::timestamptz[], $9::text[], $10::boolean[]
     ) WITH ORDINALITY AS g (
         workspace_id, project_id, title, content, entry_type, source, idempotency_key,
-        occurred_at, agent, place
+        occurred_at, agent, in_run, place
     )
 ), added AS (
     INSERT INTO entries (
         workspace_id, id, project_id, title, content, entry_type, source, idempotency_key,
-        occurred_at, agent, author_id
+        occurred_at, agent, in_run, author_id
     )
     SELECT workspace_id, id, project_id, title, content, entry_type, source, idempotency_key,
-           coalesce(occurred_at, now()), agent, (SELECT (caller()).user_id)
+           coalesce(occurred_at, now()), agent, in_run, (SELECT (caller()).user_id)
     FROM given ORDER BY place
     ON CONFLICT (workspace_id, idempotency_key, author_id) WHERE idempotency_key IS NOT NULL
     DO NOTHING

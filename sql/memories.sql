@@ -29,7 +29,10 @@ WHERE {{same_fact}} AND m.memory_id IS DISTINCT FROM $7
   AND (m.speaker = $6 OR NOT m.personal AND $5::text IS NULL)
   AND (m.expires_at IS NULL OR m.expires_at > coalesce($8, now()))
   AND (m.superseded_at IS NULL OR n.retracted OR $8 <= coalesce((
-      SELECT s.last_said_at FROM memory_items s
+      -- A speaker's correction says nothing of what somebody else said.
+      SELECT CASE WHEN m.speaker = $6 OR s.agent IS DISTINCT FROM 'oceandb' THEN s.last_said_at
+                  ELSE '-infinity' END
+      FROM memory_items s
       WHERE s.workspace_id = $1 AND s.memory_id = m.superseded_by
   ), m.superseded_at))
 ORDER BY m.superseded_at IS NOT NULL, n.retracted, m.belief = 'refuted', m.memory_id

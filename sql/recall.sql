@@ -79,15 +79,28 @@ CROSS JOIN LATERAL (
 
 -- name: citations
 -- What a line of context says about each node. $1 nodes
-SELECT n.id, n.workspace_id, n.kind, n.state, n.title, n.occurred_at, n.agent, n.audience,
+SELECT n.id, n.workspace_id, n.kind, n.state, n.title, n.occurred_at, n.audience,
+       CASE WHEN n.kind = 'memory' AND n.agent = 'oceandb' THEN (
+           SELECT nullif(m.source_agent, n.agent) FROM memory_items m
+           WHERE m.workspace_id = n.workspace_id AND m.memory_id = n.id
+       ) ELSE n.agent END AS agent,
        said.role, said.actor,
        (SELECT p.name FROM projects p WHERE p.workspace_id = n.workspace_id AND p.id = n.project_id)
            AS project,
        (SELECT u.name FROM users u WHERE u.id = n.author_id) AS author,
-       (
-           SELECT m.content FROM memory_items m
-           WHERE m.workspace_id = n.workspace_id AND m.memory_id = n.id
-       ) AS gist,
+       CASE n.kind
+           WHEN 'memory' THEN (
+               SELECT m.content FROM memory_items m
+               WHERE m.workspace_id = n.workspace_id AND m.memory_id = n.id
+           )
+           WHEN 'run' THEN (
+               -- A built-in summary opens with the run's title, and ends with what came of it.
+               SELECT CASE s.source
+                   WHEN 'built_in' THEN substring(s.summary FROM '(?n)^Assistant: .*') ELSE s.summary
+               END
+               FROM run_summaries s WHERE s.workspace_id = n.workspace_id AND s.run_id = n.id
+           )
+       END AS gist,
        EXISTS (
            SELECT FROM stale_marks s WHERE s.workspace_id = n.workspace_id AND s.node_id = n.id
            OFFSET 0

@@ -54,17 +54,21 @@ SELECT coalesce((
 FROM memory_items m WHERE m.workspace_id = $1 AND m.memory_id = $2 AND m.superseded_at IS NOT NULL;
 
 -- name: undermine_claims
--- $1 workspace, $2 the nodes that they cite
-UPDATE claims SET undermined = true WHERE workspace_id = $1 AND source_ref = ANY ($2)
-RETURNING memory_id, source_ref;
+-- $1 workspace, $2 the nodes that they rest on
+WITH resting AS (SELECT * FROM claims_resting_on($1, $2)), undermined AS (
+    UPDATE claims SET undermined = true
+    WHERE workspace_id = $1 AND claim_id = ANY (ARRAY(SELECT claim_id FROM resting))
+)
+SELECT memory_id, node_id AS source_ref FROM resting;
 
 -- name: reinstate_claims
 -- $1 workspace, $2 the nodes that they cite, $3 the fault of those that is being lifted
 UPDATE claims c SET undermined = false
-WHERE c.workspace_id = $1 AND c.source_ref = ANY ($2) AND (
+WHERE c.workspace_id = $1
+  AND c.claim_id = ANY (ARRAY(SELECT claim_id FROM claims_resting_on($1, $2))) AND (
     SELECT true FROM staleness s
-    WHERE s.workspace_id = $1 AND s.node_id = c.source_ref AND s.cause_id = c.source_ref
-      AND s.reason <> $3
+    WHERE s.workspace_id = $1 AND s.node_id = ANY (ARRAY[c.source_ref, c.companion])
+      AND s.cause_id = s.node_id AND (s.reason <> $3 OR s.node_id <> ALL ($2))
     LIMIT 1
 ) IS NULL
 RETURNING c.memory_id;

@@ -22,7 +22,7 @@ INSERT INTO agent_runs AS r (workspace_id, agent, external_id, parent_external_i
 VALUES ($1, $2, $3, $4, coalesce($5, now()), '')
 ON CONFLICT (workspace_id, external_id, agent, author_id) DO UPDATE SET title = r.title
 RETURNING run_id AS id, workspace_id, author_id, agent, external_id, project_id, title, title_given,
-          last_position;
+          last_position, last_event_at;
 
 -- name: set_run_project
 -- Gives a project to a run that had none, and to its events. $1 workspace, $2 run, $3 project

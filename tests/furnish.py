@@ -1,6 +1,7 @@
 """Fills a shared workspace with one of everything."""
 
 from tests import belief
+from tests.pipeline.talk import SUBMIT, talk
 
 
 async def furnish(person, word):
@@ -31,4 +32,15 @@ async def furnish(person, word):
     doubtful = await owner.entry(word)
     await owner.link(derived, "DERIVED_FROM", doubtful)
     await owner.ask(belief.RETRACT, id=doubtful)
+    await belief.remember(owner, f"{word} recurs", topic=word)
+    await belief.remember(owner, f"{word} returns", topic=word)
     return team
+
+
+async def leave_work(person, team, word):
+    """Puts something in each queue of the pipeline."""
+    await belief.remember(person, word, (await person.entry(word, workspaceId=team), word))
+    run, [turn] = await talk(person, word, workspaceId=team)
+    quoted = [{"nodeId": turn, "quote": quote} for quote in (word, "unsaid")]
+    memories = [{"content": word, "evidence": [evidence]} for evidence in quoted]
+    await person.ask(SUBMIT, input={"runId": run, "summary": word, "memories": memories})

@@ -11,6 +11,8 @@ from graph.extraction.speech import Sentence
 from graph.extraction.statements import Statement, is_correction_alone, lasting_statement
 from graph.extraction.vocabulary import pattern
 
+NO_TOPIC = "general"
+
 # The instructions that accompany a request for an answer in a set form end with that answer.
 _SCRIPTED_REPLY = pattern(
     r"^(?:reply|respond|answer|say|output)\b.*\b(?:exactly|only|just|one word)\b"
@@ -45,7 +47,8 @@ def candidates(turn: Turn, own: Sequence[Sentence], offer: Turn | None) -> Itera
 
 
 def topic_of(content: str) -> str:
-    return next(iter(entities(content)), None) or " ".join(list(keywords(content))[:3]) or "general"
+    words = [word for word in keywords(content) if word != "project"]
+    return next(iter(entities(content)), None) or " ".join(words[:3]) or NO_TOPIC
 
 
 def _from_statement(

@@ -19,7 +19,7 @@ from graph.queries import queries
 from graph.search import index
 
 # A longer text is no single statement, and is compared letter by letter.
-_STATEMENT_CHARACTERS = 2_000
+STATEMENT_CHARACTERS = 2_000
 _ABOUT_THE_SPEAKER = re.compile(
     r"\bI\b(?![/.]\w)|\b(?i:i'\w+|^i|me|my|mine|myself|the user|^user)\b"
 )
@@ -125,7 +125,7 @@ async def _scope(db: Session, draft: MemoryDraft) -> tuple[Scope, str | None, st
 
 
 def _fingerprint(content: str) -> str:
-    if len(content) <= _STATEMENT_CHARACTERS:
+    if len(content) <= STATEMENT_CHARACTERS:
         return fingerprint(content)
     return hashlib.sha256(content.strip().encode()).hexdigest()
 
@@ -158,7 +158,7 @@ async def _store(
 
 
 async def _create(db: Session, draft: MemoryDraft, fact: _Fact, offered: Sequence[Evidence]) -> str:
-    statement = draft.content[:_STATEMENT_CHARACTERS]
+    statement = draft.content[:STATEMENT_CHARACTERS]
     memory_id: str = await db.fetchval(
         queries.add_memory,
         fact.workspace_id,

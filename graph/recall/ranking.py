@@ -31,6 +31,8 @@ _FROM_TURN_BEFORE = 0.2
 _FROM_TURN_AFTER = 0.3
 _FROM_TWO_TURNS_AWAY = 0.15
 _FROM_BEST_OF_RUN = 0.4
+# A generated page or insight repeats memories, which repeat turns. It comes after both.
+_GENERATED = 0.25
 _FROM_LINKED = 0.2
 # About what a well-matching turn gains from its run, so that a node with no run can compete.
 _STANDING_ALONE = 1.6
@@ -156,6 +158,8 @@ def _weight(node: Row, question: Question, named: Named, usual_size: float) -> f
         weight *= _TELLS_TIME
     if node["is_stale"]:
         weight *= _STALE
+    if node["agent"] == "oceandb" and node["id"][0] in (NodeKind.PAGE[0], NodeKind.INSIGHT[0]):
+        weight *= _GENERATED
     return weight * _RUN if node["id"][0] == NodeKind.RUN[0] else weight
 
 

@@ -11,6 +11,8 @@ CREATE TABLE entries (
     entry_type text NOT NULL DEFAULT 'note',
     pinned boolean NOT NULL DEFAULT false,
     archived boolean NOT NULL DEFAULT false,
+    -- An event of a run, rather than a loose entry.
+    in_run boolean NOT NULL DEFAULT false,
     -- A turn that was rewound.
     abandoned boolean NOT NULL DEFAULT false,
     source text,

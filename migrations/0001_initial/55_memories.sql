@@ -112,6 +112,11 @@ CREATE TABLE claims (
     undermined boolean NOT NULL DEFAULT false,
     -- Found by extraction, rather than given to `remember`.
     extracted boolean NOT NULL DEFAULT false,
+    -- On the speaker's own claim: how extraction put it, and whether it came as a correction.
+    wording text,
+    corrects boolean NOT NULL DEFAULT false,
+    -- An entry that it falls with, as "yes" and the proposal it accepts fall with each other.
+    companion text COLLATE "C",
     verified_by text COLLATE "C" REFERENCES users,
     refutation text,
     refuted_by_person boolean NOT NULL DEFAULT false,
@@ -130,6 +135,7 @@ CREATE TABLE claims (
 );
 CREATE INDEX claims_by_memory ON claims (workspace_id, memory_id, status, claim_id);
 CREATE INDEX claims_by_source ON claims (workspace_id, source_ref) WHERE source_ref IS NOT NULL;
+CREATE INDEX claims_by_companion ON claims (workspace_id, companion) WHERE companion IS NOT NULL;
 CREATE INDEX waiting_claims ON claims (workspace_id, author_id, claim_id)
 WHERE source_ref IS NULL AND quote IS NOT NULL;
 CALL protect('claims', '
@@ -139,7 +145,7 @@ CALL protect('claims', '
     ),
     UPDATE (
         source_ref, run_id, quote_start, quote_end, quote_version, quote_lost, undermined,
-        verified_by, refutation, refuted_by_person
+        verified_by, refutation, refuted_by_person, wording, corrects, companion
     )');
 ALTER TABLE status_changes ADD FOREIGN KEY (workspace_id, claim_id) REFERENCES claims ON DELETE CASCADE;
 
@@ -194,6 +200,18 @@ CREATE TRIGGER weigh_changed AFTER UPDATE ON claims
 REFERENCING NEW TABLE AS written EXECUTE FUNCTION weigh_claims();
 CREATE TRIGGER weigh_removed AFTER DELETE ON claims
 REFERENCING OLD TABLE AS written EXECUTE FUNCTION weigh_claims();
+
+-- The claims that fall with any of these nodes, each with that node.
+CREATE FUNCTION claims_resting_on(workspace text, sources text[])
+RETURNS TABLE (claim_id text, memory_id text, node_id text) STABLE
+BEGIN ATOMIC
+    SELECT c.claim_id, c.memory_id, c.source_ref FROM claims c
+    WHERE c.workspace_id = workspace AND c.source_ref = ANY (sources)
+    UNION ALL
+    SELECT c.claim_id, c.memory_id, c.companion FROM claims c
+    WHERE c.workspace_id = workspace AND c.companion = ANY (sources);
+END;
+CALL allow('EXECUTE ON FUNCTION claims_resting_on');
 
 -- A `contradicts` link by which an agent asked to replace a fact, the link's other end.
 CREATE TABLE proposed_corrections (

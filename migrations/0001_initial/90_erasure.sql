@@ -38,13 +38,13 @@ BEGIN
         -- What goes with the last of them: a memory with its claims, a stub with its links.
         latest := ARRAY(
             SELECT m.id FROM (
-                SELECT DISTINCT c.memory_id FROM claims c
-                WHERE c.workspace_id = workspace AND c.source_ref = ANY (latest)
+                SELECT DISTINCT c.memory_id FROM claims_resting_on(workspace, latest) c
             ) AS m (id)
             WHERE (
                 SELECT true FROM claims c
                 WHERE c.workspace_id = workspace AND c.memory_id = m.id
                   AND (c.source_ref IS NULL OR c.source_ref NOT IN (SELECT unnest(doomed)))
+                  AND (c.companion IS NULL OR c.companion NOT IN (SELECT unnest(doomed)))
                 LIMIT 1
             ) IS NULL
             UNION ALL
@@ -143,6 +143,7 @@ BEGIN
     ) gone
     WHERE s.workspace_id = workspace AND s.seed = gone.seed;
 
+    PERFORM erase_from_pipeline(workspace, doomed, memories);
     DELETE FROM job_inputs WHERE workspace_id = workspace AND job_key IN (SELECT unnest(doomed));
     DELETE FROM jobs WHERE workspace_id = workspace AND job_key IN (SELECT unnest(doomed));
     -- Any message may quote the text that its job was reading.
@@ -216,7 +217,7 @@ BEGIN
         EXCEPT SELECT unnest(doomed)
     );
     memories := ARRAY(
-        SELECT memory_id FROM claims WHERE workspace_id = workspace AND source_ref = ANY (doomed)
+        SELECT memory_id FROM claims_resting_on(workspace, doomed)
         EXCEPT SELECT unnest(doomed)
     );
     INSERT INTO tombstones (workspace_id, key) SELECT workspace, tombstones_of(workspace, doomed, named)
@@ -227,7 +228,8 @@ BEGIN
     DELETE FROM memory_items WHERE workspace_id = workspace AND memory_id = ANY (doomed);
     DELETE FROM pages WHERE workspace_id = workspace AND id = ANY (doomed);
     DELETE FROM agent_runs WHERE workspace_id = workspace AND run_id = ANY (doomed);
-    DELETE FROM claims WHERE workspace_id = workspace AND source_ref = ANY (doomed);
+    DELETE FROM claims WHERE workspace_id = workspace
+      AND claim_id = ANY (ARRAY(SELECT claim_id FROM claims_resting_on(workspace, doomed)));
     DELETE FROM nodes WHERE workspace_id = workspace AND id = ANY (doomed);
     DELETE FROM projects WHERE workspace_id = workspace AND id = target;
     IF target = workspace THEN
