@@ -15,6 +15,8 @@ import orjson
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from graph.embeddings.models import TextRefused
+
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
@@ -26,7 +28,7 @@ _BATCH_TOKENS = 512
 class LocalModel:
     def __init__(self, name: str, threads: int) -> None:
         """Blocks while it downloads and loads. With 0 `threads` it uses every core."""
-        folder = Path(name) if Path(name).is_absolute() else _from_hub(name)
+        folder = Path(name) if Path(name).is_absolute() else from_hub(name)
         weights = _weights_in(folder)
         if weights is None:
             raise FileNotFoundError(f"It has no {_TOKENIZER} beside one of {', '.join(_WEIGHTS)}.")
@@ -50,7 +52,10 @@ class LocalModel:
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return await asyncio.to_thread(self._embed, texts)
+        try:
+            return await asyncio.to_thread(self._embed, texts)
+        except Exception as error:  # The runtime's errors share no narrower base.
+            raise TextRefused(f"The embedding model failed: {error!r}") from error
 
     def _embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         windows = [
@@ -99,7 +104,7 @@ def _weights_in(folder: Path) -> Path | None:
     return next(found, None) if (folder / _TOKENIZER).is_file() else None
 
 
-def _from_hub(name: str) -> Path:
+def from_hub(name: str) -> Path:
     """The model's folder in the hub's cache. Once it is there, the hub is not asked again."""
     import huggingface_hub as hub
 
