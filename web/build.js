@@ -11,9 +11,11 @@ const shared = {
   legalComments: "linked",
   logLevel: "error",
 };
+const page = { ...shared, format: "esm", splitting: true };
 
 await Promise.all([
-  build({ ...shared, entryPoints: ["src/graphiql.jsx"], format: "esm", splitting: true }),
+  build({ ...page, entryPoints: { explorer: "src/shell/main.tsx" } }),
+  build({ ...page, entryPoints: { graphiql: "src/graphiql/main.tsx" } }),
   build({
     ...shared,
     entryPoints: {

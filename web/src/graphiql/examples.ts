@@ -1,5 +1,6 @@
 // The tabs that GraphiQL first opens with, filled in from the user's own pages.
-import { request } from "./session.js";
+import { send } from "../api/client";
+import { graphql } from "../api/graphql";
 
 const LINKS_AND_PATH = `# What links to this page, two hops out, and by which
 # shortest path does it reach that one?
@@ -42,22 +43,27 @@ mutation FirstPage {
 }
 `;
 
+const LINKED = graphql(
+  "query Linked { pages(first: 50) { nodes { id title links(direction: IN) { totalCount } } } }",
+);
+const NEARBY = graphql(
+  "query Nearby($from: ID!) { traverse(from: $from, depth: 3) { visits { node { id } } } }",
+);
+
 async function mostLinkedPage() {
-  const { data } = await request({
-    query: "{ pages(first: 50) { nodes { id title links(direction: IN) { totalCount } } } }",
-  });
-  return data?.pages.nodes.sort((a, b) => b.links.totalCount - a.links.totalCount)[0];
+  const { pages } = await send(LINKED, {});
+  return pages.nodes.sort((a, b) => b.links.totalCount - a.links.totalCount)[0];
 }
 
-async function distantNode(from) {
-  const { data } = await request({
-    query: "query ($from: ID!) { traverse(from: $from, depth: 3) { visits { node { id } } } }",
-    variables: { from },
-  });
-  return data?.traverse.visits.at(-1).node.id ?? from;
+async function distantNode(from: string) {
+  const { traverse } = await send(NEARBY, { from });
+  return traverse.visits.at(-1)?.node.id ?? from;
 }
 
-const tab = (query, variables) => ({ query, variables: JSON.stringify(variables, null, 2) });
+const tab = (query: string, variables?: object) => ({
+  query,
+  variables: JSON.stringify(variables, null, 2),
+});
 
 export async function exampleTabs() {
   const page = await mostLinkedPage();

@@ -1,0 +1,53 @@
+// Every test fails on a console error or a request to anywhere but the server.
+import AxeBuilder from "@axe-core/playwright";
+import { test as base, expect, type Page } from "@playwright/test";
+import { type Store, startStore } from "./store";
+
+interface ForEachTest {
+  /** Opens a path, signed in. */
+  open: (path: string) => Promise<unknown>;
+  /** The console errors so far. A test takes out those that it expects. */
+  errors: string[];
+}
+
+export const test = base.extend<ForEachTest, { store: Store }>({
+  store: [
+    async ({ browserName: _ }, use) => {
+      const store = await startStore();
+      try {
+        await store.run("demo");
+        await use(store);
+      } finally {
+        await store.stop();
+      }
+    },
+    { scope: "worker", timeout: 300_000 },
+  ],
+  errors: [
+    async ({ context, store }, use) => {
+      const errors: string[] = [];
+      context.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+      context.on("weberror", (failure) => errors.push(String(failure.error())));
+      context.on("request", (request) => {
+        if (new URL(request.url()).origin !== store.url) errors.push(`Asked for ${request.url()}`);
+      });
+      await use(errors);
+      expect(errors).toEqual([]);
+    },
+    { auto: true },
+  ],
+  open: ({ page, store }, use) =>
+    use(async (path) => {
+      if (page.url() !== "about:blank") return page.goto(store.url + path);
+      return page.goto(`${store.url}${path}#token=${store.token}`);
+    }),
+});
+
+export async function expectAccessible(page: Page) {
+  await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
+}
+
+export { expect };
