@@ -9,7 +9,7 @@ import sys
 import typer
 
 from graph.errors import OceanError
-from oceandb.cli import accounts, agents, importing, jobs, query, serving
+from oceandb.cli import accounts, agents, demo, importing, jobs, query, serving
 
 app = typer.Typer(
     help="One memory for all your AI agents: a typed link graph, served as GraphQL.",
@@ -23,6 +23,7 @@ app.command()(serving.stop)
 app.command()(jobs.status)
 app.command()(jobs.worker)
 app.command("import")(importing.import_)
+app.command()(demo.demo)
 app.command()(query.query)
 app.command()(agents.connect)
 app.command()(agents.disconnect)
