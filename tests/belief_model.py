@@ -38,6 +38,7 @@ class Model:
         self.nodes = {}
         self.made = 0
         self.extracted_from = set()
+        self.erased_contents = set()
 
     def status(self, claim):
         if claim.verified:
@@ -80,9 +81,7 @@ class Model:
         self.nodes[self.made] = node
         return self.made
 
-    def remember(self, by, content, evidence, supersedes):
-        if evidence and self.nodes[evidence].retracted_by:
-            raise Refused("CONFLICT")
+    def _same(self, content, supersedes=None):
         same = sorted(
             (bool(node.successor), bool(node.retracted_by), self.belief(n) == "REFUTED", n)
             for n, node in self.nodes.items()
@@ -90,7 +89,23 @@ class Model:
             and n != supersedes
             and (node.retracted_by or not node.successor)
         )
-        n = same[0][-1] if same else self.add(Node(content=content))
+        return same[0][-1] if same else self.add(Node(content=content))
+
+    def extract(self, content, turn):
+        """The memory that the turn now backs, if any: none that was erased or refuted."""
+        if content in self.erased_contents:
+            return None
+        n = self._same(content)
+        if self.belief(n) == "REFUTED":
+            return None
+        self.nodes[n].claims.append(Claim(turn, "agent"))
+        self.nodes[n].sources.add(turn)
+        return n
+
+    def remember(self, by, content, evidence, supersedes):
+        if evidence and self.nodes[evidence].retracted_by:
+            raise Refused("CONFLICT")
+        n = self._same(content, supersedes)
         node = self.nodes[n]
         by_a_person = any(claim.refuted_by == "person" for claim in node.claims)
         barred = self.belief(n) == "REFUTED" and by == "agent" and (by_a_person or not evidence)
@@ -149,6 +164,7 @@ class Model:
     def erase(self, by, n):
         if by == "agent":
             raise Refused("FORBIDDEN")
+        self.erased_contents.add(self.nodes[n].content)
         gone = {n} | {
             m for m, node in self.nodes.items() if {c.evidence for c in node.claims} == {n}
         }

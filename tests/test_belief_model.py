@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 from collections import Counter
 from contextlib import suppress
 
@@ -11,10 +12,11 @@ from graph.errors import Conflict
 from tests import belief
 from tests.belief_model import ERASED, Model, Node, Refused
 from tests.calls import MUTATIONS
+from tests.pipeline.talk import AGAIN, listed, pages, talk
 
 STEPS = 90
 WORDS = "What was said."
-CONTENTS = [f"Queue {letter} is paused." for letter in "BCDE"]
+CONTENTS = [f"We use {name}." for name in ("Redis", "Vite", "Jira", "Caddy")]
 STATE = """query($ids: [ID!]!) {
   nodes(ids: $ids) {
     retracted stale staleBecause(first: 200) { id }
@@ -27,12 +29,16 @@ STATE = """query($ids: [ID!]!) {
 class History:
     """Each step picks its arguments, and gives the model's move with the request for it."""
 
-    def __init__(self, seed, callers):
+    def __init__(self, seed, callers, drain):
         self.random = random.Random(seed)
         self.callers = callers
         self.model = Model()
         self.ids = {}
         self.claim_ids = {}
+        self.drain = drain
+        # For each turn, its words and its run.
+        self.said = {}
+        self.runs = {}
 
     def pick(self, wanted=lambda node: True):
         found = [n for n, node in self.model.nodes.items() if wanted(node)]
@@ -59,7 +65,7 @@ class History:
     async def remember(self, by, supersedes=None):
         content = self.random.choice(CONTENTS)
         entry = self.pick(lambda node: not node.content) if self.random.random() < 0.8 else None
-        cited = [(self.ids[entry], WORDS)] if entry else []
+        cited = [(self.ids[entry], self.said.get(entry, WORDS))] if entry else []
         n, stored = await self.both(
             lambda: self.model.remember(by, content, entry, supersedes),
             by,
@@ -68,6 +74,20 @@ class History:
         )
         if n:
             assert self.ids.setdefault(n, stored["id"]) == stored["id"]
+
+    async def say(self, by):
+        content, turn = self.random.choice(CONTENTS), self.model.add(Node())
+        self.runs[turn], [self.ids[turn]] = await talk(self.callers[by], content)
+        self.said[turn] = content
+        await self.drain(self.callers[by])
+        n = self.model.extract(content, turn)
+        if n is None:
+            # Should its memory be revived, the turn would back it at its next reading.
+            await self.compare()
+            await self.erase("person", turn)
+        elif n not in self.ids:
+            stored = await listed(self.callers[by], "memories", "id", includeHidden=True)
+            [self.ids[n]] = set(belief.ids(stored)).difference(self.ids.values())
 
     async def supersede(self, by):
         await self.remember(by, self.pick(lambda node: node.content))
@@ -91,20 +111,38 @@ class History:
         if n := self.pick(lambda node: node.retracted_by or node.successor):
             await self.both(lambda: self.model.restore(by, n), by, belief.RESTORE, id=self.ids[n])
 
-    async def erase(self, by):
-        if n := self.pick():
+    async def erase(self, by, n=None):
+        if n := n or self.pick():
+            generated = len(await pages(self.callers[by], includeHidden=True))
             expected, erased = await self.both(
                 lambda: self.model.erase(by, n), by, belief.ERASE, id=self.ids[n]
             )
-            assert erased == expected
+            generated -= len(await pages(self.callers[by], includeHidden=True))
+            assert erased == (expected and expected + generated)
 
-    async def extract_again(self, _by):
+    async def extract_again(self, by):
         """Whatever became of the memories that cited an entry, reading it again changes nothing."""
         if entries := sorted(self.model.extracted_from & self.model.nodes.keys()):
-            entry = self.ids[self.random.choice(entries)]
+            n = self.random.choice(entries)
             with suppress(Conflict):
                 content = self.random.choice(CONTENTS)
-                await belief.promote(self.callers["agent"], content, entry, WORDS)
+                await belief.promote(
+                    self.callers["agent"], content, self.ids[n], self.said.get(n, WORDS)
+                )
+        for run in self.random.sample([*self.runs.values()], min(len(self.runs), 3)):
+            await self.callers[by].ask(AGAIN, id=run)
+        await self.drain(self.callers[by])
+        await self.compare_pages()
+
+    async def compare_pages(self):
+        """Once the jobs are done, pages are fresh and cite only what is current and sound."""
+        model = self.model
+        sound = {self.ids[n] for n in model.nodes if model.is_current(n) and not model.causes(n)}
+        for page in await pages(self.callers["person"]):
+            cited = set(re.findall(r"m_\w+", page["content"]))
+            assert cited
+            assert cited <= sound
+            assert not page["stale"]
 
     async def compare(self):
         model = self.model
@@ -130,7 +168,8 @@ class History:
 
 
 WEIGHTS = {
-    History.write: 5,
+    History.write: 4,
+    History.say: 2,
     History.remember: 7,
     History.supersede: 2,
     History.verify: 2,
@@ -143,8 +182,8 @@ WEIGHTS = {
 
 
 @pytest.mark.parametrize("seed", range(10))
-async def test_the_store_agrees_with_the_model(person, agent, seed):
-    history = History(seed, {"person": person, "agent": agent})
+async def test_the_store_agrees_with_the_model(person, agent, drain, seed):
+    history = History(seed, {"person": person, "agent": agent}, drain)
     for step in history.random.choices([*WEIGHTS], [*WEIGHTS.values()], k=STEPS):
         await step(history, history.random.choice(["person", "agent"]))
         history.model.settle()

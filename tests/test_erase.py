@@ -22,6 +22,8 @@ from tests.belief import (
     save_page,
 )
 from tests.people import add_person
+from tests.pipeline.talk import AGAIN, SUBMIT, believed, insights, pages
+from tests.transcripts import imported, write
 
 # Search stores stems, and this word is its own.
 MARKER = "zanzibark"
@@ -108,6 +110,45 @@ async def test_a_dump_holds_no_trace_even_after_importing_again(store, what, sha
     fork = await person.ask(RECORD, input=given | {"externalId": "fork", "events": events})
     assert (fork["title"], len(fork["events"]["nodes"])) == ("Carry on.", 1)
     assert traces() == []
+
+
+async def test_a_dump_holds_no_trace_with_the_pipeline_on_and_a_fresh_import(
+    store, drain, tmp_path
+):
+    api, traces = store
+    person = await add_person(api)
+    name = MARKER.title()
+    marked = f"We use {name} for the cache. The API port is 81. Never expose {name} or Redis."
+    turns = [marked, "The API port is 82. We use Redis for locks. We use Redis for sessions."]
+    await imported(person, write(tmp_path / "first" / "chat.jsonl", *claude_lines(turns)))
+    await drain(person)
+    [run] = (await person.ask("{ runs { nodes { id events { nodes { id } } } } }"))["nodes"]
+    turn = run["events"]["nodes"][0]["id"]
+    assert any(name in page["title"] for page in await pages(person))
+    assert await insights(person)
+    waiting = {"content": f"Mind {name}.", "evidence": [{"nodeId": turn, "quote": name}]}
+    await person.ask(SUBMIT, input={"runId": run["id"], "summary": marked, "memories": [waiting]})
+
+    await person.ask(ERASE, id=turn)
+    assert traces() == []
+    await imported(person, write(tmp_path / "copy" / "chat.jsonl", *claude_lines(turns)))
+    await person.ask(AGAIN, id=run["id"])
+    await drain(person)
+    assert traces() == []
+    assert len(await believed(person)) == 3
+    assert await insights(person) == []
+    assert sorted(page["title"] for page in await pages(person)) == [
+        "Redis (site)",
+        "site (project)",
+    ]
+
+
+def claude_lines(prompts):
+    return [
+        {"type": "user", "uuid": f"u{n}", "parentUuid": f"u{n - 1}" if n else None}
+        | {"sessionId": "s", "cwd": "/src/site", "timestamp": AT, "message": {"content": prompt}}
+        for n, prompt in enumerate(prompts)
+    ]
 
 
 async def test_an_erased_note_stays_out_when_edited_or_renamed(store):
