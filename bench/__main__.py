@@ -1,6 +1,7 @@
 """The graph benchmark. docs/performance.md describes it."""
 
 import argparse
+import signal
 
 from bench.graph import measure, postgraphile, report, store
 
@@ -18,6 +19,8 @@ def main() -> None:
     mode.add_argument("--quick", action="store_true", help="a tenth of the data, timed briefly")
     mode.add_argument("--publish", action="store_true", help="write the figures into docs/")
     options = parser.parse_args()
+    # As Ctrl-C does, so that the servers and databases are stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     effort = measure.QUICK if options.quick else measure.FULL
 
     def show(section: str, markdown: str) -> None:

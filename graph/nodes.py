@@ -29,8 +29,9 @@ by_ids = rows_by_id(queries.nodes_by_id)
 texts_by_ids = rows_by_id(queries.texts_of_nodes)
 
 
-async def titles_by_ids(db: Session, ids: Sequence[str]) -> list[Row]:
-    return await db.fetch(queries.titles_of_nodes, ids)
+async def titles(db: Session, keys: Sequence[tuple[str, str]]) -> list[Row]:
+    """For each workspace and node in it."""
+    return await db.fetch(queries.titles_of_nodes, *zip(*keys, strict=True))
 
 
 def missing(field: str) -> NotFound:

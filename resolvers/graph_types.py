@@ -93,7 +93,7 @@ async def _stale_because(db: Session, ids: Sequence[str], first: First = 20) -> 
 class Node:
     id: ID = column(description="Stable. Its first letter shows the kind. `node(id:)` reads it.")
     title: str = column(
-        source=Source("id", nodes.titles_by_ids),
+        source=Source(NODE_KEY, nodes.titles),
         description="A one-line name; for an entry, often its start.",
     )
     workspace: Workspace = computed(

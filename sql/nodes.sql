@@ -4,9 +4,9 @@ SELECT id, workspace_id, kind AS node_kind, title, author_id, agent, project_id,
 FROM nodes WHERE id = ANY ($1);
 
 -- name: titles_of_nodes
--- One row for each id, in order.
-SELECT (SELECT n.title FROM nodes n WHERE n.id = wanted.id)
-FROM (SELECT unnest($1::text[])) AS wanted (id);
+-- One row for each node, in order. $1 workspaces, $2 nodes
+SELECT (SELECT n.title FROM nodes n WHERE n.workspace_id = wanted.workspace_id AND n.id = wanted.id)
+FROM (SELECT unnest($1::text[]), unnest($2::text[])) AS wanted (workspace_id, id);
 
 -- name: texts_of_nodes
 -- The text that a quote of each node is checked against; for a page, with its version.

@@ -36,12 +36,12 @@ class Effort:
     seconds: float
     # Node compiles hot code as it runs, and a database connection maps buffers as it meets them.
     warm_up_seconds: float
-    # How many requests of each workload have their answers compared, and their SQL replayed.
+    # How many requests of each workload are compared, replayed as SQL, and timed at both sizes.
     checked: int
     textbook_pairs: int
 
 
-FULL = Effort(100_000, 3, 0.6, 3, 300, 15)
+FULL = Effort(100_000, 3, 0.5, 3, 300, 15)
 QUICK = Effort(10_000, 1, 0.2, 1, 20, 3)
 
 
@@ -94,6 +94,8 @@ def against_peers(effort: Effort) -> dict[str, Any]:
 
 def against_more_data(effort: Effort) -> dict[str, Any]:
     """Latency at one connection: at both sizes, and of the small workspace alone and in company."""
+    # These ratios are small, so a slow moment must fall on both sides: more turns, and shorter.
+    effort = replace(effort, repeats=effort.repeats * 5, seconds=effort.seconds / 5)
     searches = [
         replace(workloads.SEARCH, name="Search, a common word", inputs="common_words"),
         replace(workloads.SEARCH, name="Search, a rare word", inputs="rare_words"),
@@ -120,7 +122,7 @@ def against_more_data(effort: Effort) -> dict[str, Any]:
             print(f"Timing: {workload.name}", file=sys.stderr)
             contestants = {}
             for case, (server, member, drawn) in asking.items():
-                variables = getattr(drawn, workload.inputs)
+                variables = getattr(drawn, workload.inputs)[: effort.checked]
                 # Once through, so that what is timed is in memory at every size.
                 _answers(server, member, workload.ours, variables)
                 contestants[case] = _over_http(server, member, workload.ours, variables)

@@ -59,10 +59,9 @@ CREATE TABLE nodes (
     retracted_with text COLLATE "C",
     -- For a memory of one client or agent: 'client:' or 'agent:', and the name.
     audience text COLLATE "C",
-    PRIMARY KEY (workspace_id, id)
+    -- Most nodes in an answer are asked only for their title, which this gives without the table.
+    PRIMARY KEY (workspace_id, id) INCLUDE (title)
 );
--- Most nodes in an answer are asked only for their title, which this gives without the table.
-CREATE INDEX node_titles ON nodes (id) INCLUDE (workspace_id, title);
 CREATE INDEX nodes_by_state ON nodes (workspace_id, kind, state, occurred_at, id);
 CREATE INDEX nodes_by_project ON nodes (workspace_id, project_id, kind, occurred_at, id);
 CALL protect('nodes');

@@ -48,9 +48,8 @@ CREATE TABLE links (
     FOREIGN KEY (workspace_id, dst_id) REFERENCES nodes ON DELETE CASCADE,
     CHECK (src_id <> dst_id)
 );
--- With the workspace as a key, every look-up would first merge it with the policy's list.
-CREATE INDEX links_out ON links (src_id, status, rel, id) INCLUDE (dst_id, workspace_id);
-CREATE INDEX links_in ON links (dst_id, status, rel, id) INCLUDE (src_id, workspace_id);
+CREATE INDEX links_out ON links (workspace_id, src_id, status, rel, id) INCLUDE (dst_id);
+CREATE INDEX links_in ON links (workspace_id, dst_id, status, rel, id) INCLUDE (src_id);
 CALL protect('links', 'INSERT, UPDATE (
     src_id, dst_id, status, from_text, anchor, quote, quote_start, quote_end, quote_version,
     note, updated_at
