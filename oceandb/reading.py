@@ -26,7 +26,12 @@ _SHOWN = """
   ... on Page { text: content slug tags { name } }
   ... on Insight { text: body source }
   ... on Memory { text: content }
-  ... on Run { events(first: 20) { totalCount nodes { ...node } } }"""
+  ... on Run {
+    runSummary { summary }
+    events(first: 30, after: $after) {
+      pageInfo { hasNextPage endCursor } nodes { ...node statement: content }
+    }
+  }"""
 _STANDING = """
 fragment standing on Node { retractionReason staleBecause(first: 5) { ...node } ...evidence }"""
 _WHY = """
@@ -36,13 +41,13 @@ _WHY = """
   ... on Memory { supersedes(first: 5) { ...node } }"""
 
 
-async def show(ask: Ask, name: str) -> Json:
-    """The node with this id, or the page with this name, with its text and links."""
-    return await _find(ask, name, _SHOWN, "")
+async def show(ask: Ask, name: str, after: str | None = None) -> Json:
+    """The node with this id, or the page with this name. `after` goes on in a run's events."""
+    return await _find(ask, name, _SHOWN, "$after: String", {"after": after})
 
 
 async def why(ask: Ask, name: str) -> Json:
-    return await _find(ask, name, _WHY, WALK)
+    return await _find(ask, name, _WHY, fragments=WALK)
 
 
 def show_lines(node: Json, offset: int = 0, most: int | None = None) -> Iterator[str]:
@@ -57,6 +62,7 @@ def show_lines(node: Json, offset: int = 0, most: int | None = None) -> Iterator
         "slug": node.get("slug"),
         "source": node.get("source"),
         "tags": ", ".join(tag["name"] for tag in node.get("tags", ())),
+        "summary": node.get("runSummary") and node["runSummary"]["summary"],
         "run": node.get("run") and node["run"]["id"],
     }
     if shown := [f"{name}: {quoted(value)}" for name, value in details.items() if value]:
@@ -68,8 +74,9 @@ def show_lines(node: Json, offset: int = 0, most: int | None = None) -> Iterator
     if node["links"]["pageInfo"]["hasNextPage"]:
         yield f"[{node_id}] has more links. GraphQL's `links(after:)` pages through them."
     if events := node.get("events"):
-        yield f"[{node_id}] {len(events['nodes'])} of its {events['totalCount']} events:"
         yield from (f"  {line(event)}" for event in events["nodes"])
+        if events["pageInfo"]["hasNextPage"]:
+            yield f"[{node_id}] has more events, after: {events['pageInfo']['endCursor']}"
 
 
 def why_lines(node: Json) -> Iterator[str]:
@@ -90,14 +97,23 @@ def _doubts(node: Json) -> Iterator[str]:
     yield from (f"  stale because of {line(cause)}" for cause in node["staleBecause"])
 
 
-async def _find(ask: Ask, name: str, selection: str, fragments: str) -> Json:
+async def _find(
+    ask: Ask,
+    name: str,
+    selection: str,
+    declared: str = "",
+    variables: Json | None = None,
+    fragments: str = "",
+) -> Json:
     name = name.strip()
     kind, field = (
         ("ID", "node(id: $name)") if _ID.fullmatch(name) else ("String", "page(slug: $name)")
     )
-    document = f"""query ($name: {kind}!, $claims: Int! = 10) {{ found: {field} {{ ...all }} }}
+    document = f"""query ($name: {kind}!, $claims: Int! = 10 {declared}) {{
+      found: {field} {{ ...all }}
+    }}
     fragment all on Node {{ {selection} }}{NODE}{EVIDENCE}{_STANDING}{fragments}"""
-    found: Json | None = (await ask(document, {"name": name}))["found"]
+    found: Json | None = (await ask(document, {"name": name, **(variables or {})}))["found"]
     if found is None:
         raise NotFound("No node has this id, and no page this name. `recall` finds ids.")
     return found

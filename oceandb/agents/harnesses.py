@@ -23,6 +23,7 @@ class Harness:
     # Within its folder.
     hooks_file: str
     servers_file: str
+    transcript_folders: tuple[str, ...]
     turn_finished: str = "Stop"
     ticks_per_second: int = 1
     server_options: Mapping[str, Any] = field(default_factory=dict)
@@ -92,6 +93,7 @@ HARNESSES = {
         variable="CLAUDE_CONFIG_DIR",
         hooks_file="settings.json",
         servers_file=".claude.json",
+        transcript_folders=("projects",),
         servers_beside_folder=True,
         server_options={"type": "stdio"},
     ),
@@ -102,6 +104,7 @@ HARNESSES = {
         variable="CODEX_HOME",
         hooks_file="hooks.json",
         servers_file="config.toml",
+        transcript_folders=("sessions", "archived_sessions"),
         server_options={"startup_timeout_sec": 60},
         advice="Codex runs no hook until you trust it: do so in /hooks.",
     ),
@@ -113,6 +116,7 @@ HARNESSES = {
         moves_home=True,
         hooks_file="settings.json",
         servers_file="settings.json",
+        transcript_folders=("tmp",),
         turn_finished="AfterAgent",
         ticks_per_second=1000,
     ),

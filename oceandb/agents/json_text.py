@@ -9,6 +9,7 @@ from typing import Any
 Path = Sequence[str | int]
 
 _GAP = re.compile(r"(?:[\s\ufeff]+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+_LINE_END = re.compile(r"[ \t]*\r?\n")
 _CLOSERS = {"{": "}", "[": "]"}
 _SCALARS = json.JSONDecoder()
 
@@ -68,14 +69,16 @@ class JsonText:
         found, parent = self._find(path), self._find(path[:-1])
         if not (found and parent):
             return
-        start = len(self.text[: found.lead].rstrip())
+        earlier = [child.comma or 0 for child in parent.children.values() if child.end < found.end]
+        gap_start = max(earlier, default=parent.start) + 1
+        comments = self.text[gap_start : found.lead].rstrip()
+        start = gap_start + len(comments)
         after = found.end if found.comma is None else found.comma + 1
-        ends_line = re.compile(r"[ \t]*\r?\n").match(self.text, after)
-        cuts = [
-            (start if ends_line or not self._after_comment(start) else found.lead, found.end, "")
-        ]
-        earlier = [child for child in parent.children.values() if child.end < found.end]
-        comma = found.comma or max((child.comma or 0 for child in earlier), default=0)
+        # What follows on its line must not end up inside a comment on the line before.
+        if "//" in comments.rpartition("\n")[2] and not _LINE_END.match(self.text, after):
+            start = found.lead
+        cuts = [(start, found.end, "")]
+        comma = found.comma or max(earlier, default=0)
         if comma:
             cuts.append((comma, comma + 1, ""))
         inside = self.text[parent.start + 1 : start] + self.text[after : parent.end - 1]
@@ -88,9 +91,6 @@ class JsonText:
         return bool(
             found and is_container and not self.text[found.start + 1 : found.end - 1].strip()
         )
-
-    def _after_comment(self, position: int) -> bool:
-        return "//" in self.text[self.text.rfind("\n", 0, position) + 1 : position]
 
     def _find(self, path: Path) -> _Value | None:
         found: _Value | None = self._root

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import logging
+import os
 import sys
 import time
 from collections.abc import Iterable
@@ -35,10 +36,7 @@ def record_all() -> None:
         seen: Stamps = {}
         for agent in connected_agents(settings):
             queued = _stamps(agent.queue.glob("*.json"))
-            events = [json.loads(entry.read_bytes()) for entry in queued]
-            named = {
-                Path(e["transcript_path"]).resolve(): e for e in events if e["transcript_path"]
-            }
+            named = _events_by_transcript(queued)
             seen |= dict.fromkeys(named, 0) | _stamps(named) | queued
             try:
                 if _record(agent, named):
@@ -58,11 +56,21 @@ def record_all() -> None:
             return
 
 
+def _events_by_transcript(entries: Iterable[Path]) -> dict[Path, dict[str, str]]:
+    events = {}
+    for entry in entries:
+        # One that names no file still asks for catching up.
+        with suppress(OSError, ValueError, TypeError):
+            event = json.loads(entry.read_bytes())
+            events[Path(event["transcript_path"]).expanduser().resolve()] = event
+    return events
+
+
 def _record(agent: Agent, named: dict[Path, dict[str, str]]) -> bool:
     """False if something could not be sent, and so must be tried again."""
     began = time.time() - _SLACK_SECONDS
     caught_up = agent.connection.read().get("caught_up", {})
-    files = set(_stamps(named))
+    files = set(filter(os.path.isfile, named))
     for folder, until in caught_up.items():
         files |= {file for file, at in _stamps(candidates(Path(folder))).items() if at >= until}
 

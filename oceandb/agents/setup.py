@@ -117,7 +117,10 @@ class Setup:
             )
             # Runs from before this moment are imported only if the person asks.
             earlier = {} if has_moved else connection.get("caught_up", {})
-            connection["caught_up"] = {str(self._harness.folder()): time.time()} | earlier
+            connection["caught_up"] = {
+                str((self._harness.folder() / name).resolve()): time.time()
+                for name in self._harness.transcript_folders
+            } | earlier
             notes = {str(change.path): change.before for change in changes}
             connection["files"] = notes | connection.get("files", {})
         for change in changes:

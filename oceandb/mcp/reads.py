@@ -59,6 +59,8 @@ class Context(Tool):
     of facts, open contradictions and latest runs.
     """
 
+    heading: ClassVar = ""  # The text has its own.
+
     query: str | None = None
     project: str | None = about(_PROJECT)
     max_tokens: int = Field(2000, ge=1, le=RESULT_CHARACTERS // 4)
@@ -69,13 +71,14 @@ class Context(Tool):
 
 
 class Read(Tool):
-    """One node's full text, status, evidence and links."""
+    """One node's full text, status, evidence and links; for a run, its events."""
 
     id: str = about("A node's id or a page's name", ...)
     offset: int = about("Where to go on in a long text", 0, ge=0)
+    after: str | None = about("Where to go on in a run's events")
 
     async def run(self, caller: Caller) -> AsyncIterator[str]:
-        node = await reading.show(caller.ask, self.id)
+        node = await reading.show(caller.ask, self.id, self.after)
         if self.offset > (length := len(node.get("text") or "")):
             raise BadInput(f"The text has only {length} characters.", field="offset")
         for line in reading.show_lines(node, self.offset, _TEXT_CHARACTERS):

@@ -3,11 +3,15 @@
 from collections.abc import AsyncIterator
 from typing import ClassVar, Literal
 
+from pydantic import BaseModel
+
 from graph.errors import BadInput
 from oceandb.mcp.reads import Graphql
 from oceandb.mcp.tool import Caller, Tool, about
 from oceandb.rendering import NODE, Json, line
 
+_SUBMIT = """
+mutation ($input: RunSummaryInput!) { submitRunSummary(input: $input) { queued dropped } }"""
 _RETRACT = f"""
 mutation ($id: ID!, $reason: String!, $dry_run: Boolean!) {{
   retract(id: $id, reason: $reason, dryRun: $dry_run) {{
@@ -86,6 +90,7 @@ class SavePage(Write):
     title: str
     content: str = about("Markdown. [[Title]] makes a link", ...)
     id: str | None = about("The page to edit")
+    slug: str | None = None
     expected_version: int | None = about("To edit: the version that you read")
 
     async def run(self, caller: Caller) -> AsyncIterator[str]:
@@ -123,6 +128,45 @@ class Retract(Write):
             yield f"  {line(node)}"
 
 
+class Candidate(BaseModel, extra="forbid"):
+    content: str
+    event_id: str
+    quote: str = about("The user's exact words in that event", ...)
+    kind: Literal["DECISION", "PREFERENCE", "CONSTRAINT", "CORRECTION", "FACT"] | None = None
+    about_user: bool = about("It holds beyond this project", False)
+
+
+class SubmitRunSummary(Write):
+    """Summarise a recorded run after reading its events, and offer any lasting statements in it.
+    The graphql query `{ runsToSummarize { nodes { id title } } }` finds such runs.
+    """
+
+    run_id: str
+    summary: str = about("What was asked and what came of it", ...)
+    keywords: list[str] | None = None
+    memories: list[Candidate] | None = None
+
+    async def run(self, caller: Caller) -> AsyncIterator[str]:
+        memories = [
+            {
+                "content": each.content,
+                "evidence": [{"nodeId": each.event_id, "quote": each.quote}],
+                "kind": each.kind,
+                "aboutUser": each.about_user,
+            }
+            for each in self.memories or ()
+        ]
+        fields = {"runId": self.run_id, "summary": self.summary, "keywords": self.keywords}
+        answer = await caller.ask(_SUBMIT, {"input": fields | {"memories": memories}})
+        counts = answer["submitRunSummary"]
+        yield f"[{self.run_id}] has its summary. Memories queued: {counts['queued']}."
+        if counts["dropped"]:
+            yield (
+                f"Dropped: {counts['dropped']}. Each needs the user's exact words from its event, "
+                "must follow from them, and may hold no secret. Mend them and submit all again."
+            )
+
+
 class GraphqlWrite(Graphql):
     """Run a GraphQL mutation, for any other writing: links, tags, other workspaces or scopes."""
 
@@ -136,5 +180,6 @@ WRITES: tuple[type[Tool], ...] = (
     SavePage,
     AddInsight,
     Retract,
+    SubmitRunSummary,
     GraphqlWrite,
 )
