@@ -101,7 +101,7 @@ CREATE FUNCTION notes_added() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM queue_notes(workspace_id, author_id, array_agg(id)) FROM written
-    WHERE NOT in_run GROUP BY workspace_id, author_id;
+    WHERE NOT in_run AND agent IS DISTINCT FROM 'oceandb' GROUP BY workspace_id, author_id;
     RETURN NULL;
 END $$;
 CREATE TRIGGER notes_added AFTER INSERT ON entries
