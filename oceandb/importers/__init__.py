@@ -8,7 +8,8 @@ from pathlib import Path
 
 import watchfiles
 
-from graph.errors import BadInput, NotFound, OceanError, Unavailable
+from graph.errors import OceanError, Unavailable
+from oceandb import workspaces
 from oceandb.client import Client
 from oceandb.importers import mcp_memory, transcripts, vault
 from oceandb.importers.base import Format, Options, Report, printable
@@ -25,7 +26,7 @@ def import_paths(
 ) -> list[Report]:
     """Imports each path. What is wrong with a file is in a report; the server's refusals raise."""
     options = options or Options()
-    workspace_id = _workspace_id(client, options.workspace) if options.workspace else None
+    workspace_id = workspaces.workspace_id(client, options.workspace) if options.workspace else None
     reports = []
     for given in paths:
         path = Path(os.path.realpath(given))
@@ -129,14 +130,3 @@ def watch_paths(
                 time.sleep(_RETRY_SECONDS)
             else:
                 yield reports
-
-
-def _workspace_id(client: Client, wanted: str) -> str:
-    workspaces = client.execute("{ viewer { workspaces { id slug } } }")["viewer"]["workspaces"]
-    matches = [each["id"] for each in workspaces if wanted in (each["slug"], each["id"])]
-    if len(matches) > 1:
-        raise BadInput(f"Several workspaces are called {wanted}. Name one of {', '.join(matches)}.")
-    if not matches:
-        slugs = ", ".join(each["slug"] for each in workspaces)
-        raise NotFound(f"You have no workspace {wanted}. Yours are: {slugs}.")
-    return str(matches[0])
