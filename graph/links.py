@@ -138,9 +138,21 @@ async def set_status(db: Session, link_id: str, status: LinkStatus) -> Row:
     await workspaces.for_write(db, built_on=link["workspace_id"])
     if link["status"] == status:
         return link
+    if status == LinkStatus.ACTIVE and link["rel"] == Rel.DERIVED_FROM and link["quote"]:
+        await _catch_up_with_edits(db, link)
     [link] = await db.fetch(queries.set_link_status, link_id, status)
     await settle(db, [link])
     return link
+
+
+async def _catch_up_with_edits(db: Session, derivation: Row) -> None:
+    """An edit looks only at active links, so this one may quote words that are gone."""
+    workspace_id, cited_id = derivation["workspace_id"], derivation["dst_id"]
+    await lock_pages(db, [workspace_id])
+    [cited] = await nodes.texts_by_ids(db, [cited_id])
+    if cited and not quotes.locate(derivation["quote"], cited["text"]):
+        mark = staleness.Mark(derivation["src_id"], cited_id, staleness.Reason.EDITED)
+        await staleness.spread(db, workspace_id, [mark])
 
 
 async def settle(db: Session, written: Sequence[Row], *, new_sources: bool = False) -> None:

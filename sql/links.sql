@@ -83,7 +83,8 @@ LIMIT 1;
 
 -- name: add_links
 -- Adding a link again keeps its first anchor and quote. It revives a retired link and accepts
--- a proposed one; a proposal never demotes an active link. The inputs must be distinct.
+-- a proposed one; a proposal never demotes an active link. A symmetric link sent from its other
+-- end gains no anchor or quote, which would be of the wrong node. The inputs must be distinct.
 INSERT INTO links AS l (
     workspace_id, id, src_id, dst_id, rel, status, anchor, quote, quote_start, quote_end,
     quote_version, note, author_id, agent
@@ -100,10 +101,13 @@ FROM unnest(
 ON CONFLICT (workspace_id, identity) DO UPDATE
 SET status = CASE WHEN l.status = 'active' THEN l.status ELSE excluded.status END,
     from_text = false,
-    (anchor, note) = (coalesce(l.anchor, excluded.anchor), coalesce(l.note, excluded.note)),
+    note = coalesce(l.note, excluded.note),
+    anchor = coalesce(l.anchor, CASE WHEN l.src_id = excluded.src_id THEN excluded.anchor END),
     (quote, quote_start, quote_end, quote_version) = (
-        coalesce(l.quote, excluded.quote), coalesce(l.quote_start, excluded.quote_start),
-        coalesce(l.quote_end, excluded.quote_end), coalesce(l.quote_version, excluded.quote_version)
+        SELECT excluded.quote, excluded.quote_start, excluded.quote_end, excluded.quote_version
+        WHERE l.quote IS NULL AND l.src_id = excluded.src_id
+        UNION ALL
+        SELECT l.quote, l.quote_start, l.quote_end, l.quote_version WHERE l.quote IS NOT NULL
     ),
     updated_at = CASE WHEN l.status = 'active' THEN l.updated_at ELSE now() END
 RETURNING {{link_columns}};

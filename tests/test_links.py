@@ -31,6 +31,15 @@ async def test_a_symmetric_link_is_one_link_from_either_end(person):
     assert made[0]["source"] == {"id": b}
 
 
+async def test_a_symmetric_link_takes_no_quote_of_its_target(person):
+    a, b = await person.entries("alpha", "beta")
+    [first] = await person.ask(ADD, inputs=[link(a, "RELATES", b)])
+    backwards = link(b, "RELATES", a, anchor="top", quote="beta")
+    assert await person.ask(ADD, inputs=[backwards]) == [first]
+    [quoted] = await person.ask(ADD, inputs=[link(a, "RELATES", b, quote="pha")])
+    assert quoted == {**first, "quote": "pha", "quoteSpan": {"start": 2, "end": 5}}
+
+
 async def test_a_proposed_link_counts_once_it_is_accepted(person):
     a, b = await person.entries("a", "b")
     counts = "active: links { totalCount } proposed: links(status: PROPOSED) { totalCount }"
