@@ -139,7 +139,7 @@ async def _pages(
     first: First = 20,
     after: After = None,
 ) -> paging.Slice:
-    return await nodes.listed(db, NodeKind.PAGE, node_filter(filter, status), first, after)
+    return await nodes.listed(db, NodeKind.PAGE, node_filter(filter, status or None), first, after)
 
 
 @strawberry.type

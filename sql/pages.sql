@@ -29,6 +29,10 @@ CROSS JOIN LATERAL (
     SELECT id, slug, status FROM pages p WHERE p.workspace_id = $1 AND p.slug = wanted.slug OFFSET 0
 ) p;
 
+-- name: set_slugs
+-- $1 workspace, $2 pages, $3 a slug for each
+UPDATE pages SET slug = ($3::text[])[array_position($2, id)] WHERE workspace_id = $1 AND id = ANY ($2);
+
 -- name: store_pages
 -- Adds or changes pages, and keeps a revision of each version that has none yet.
 -- $1 workspace, $2 the pages as JSON, with no id for a new one

@@ -202,6 +202,13 @@ async def test_two_vaults_in_one_workspace_stay_apart(person, tmp_path):
     assert await links_made(person) == {"Home.md": {"Note.md", "?Extra"}, "Start.md": {"x/Note.md"}}
 
 
+async def test_a_note_takes_its_slug_from_another_vaults_stub(person, tmp_path):
+    await run_import(person, write(tmp_path / "one", {"Home.md": "[[Kelp]]"}))
+    await run_import(person, write(tmp_path / "two", {"Kelp.md": PROSE}))
+    assert await read(person, await named(person, "kelp"), "content") == PROSE
+    assert await links_made(person) == {"Home.md": {"?Kelp"}}
+
+
 async def test_a_file_or_subfolder_is_a_part_of_its_vault(person, vault):
     await run_import(person, write(vault, {"Top.md": "", "a/One.md": "", "ab/Two.md": ""}))
     (vault / "Top.md").unlink()

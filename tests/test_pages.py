@@ -75,6 +75,11 @@ async def test_a_stub_is_hidden_until_filled_and_keeps_its_id(person):
     assert await linked(person, stub, "IN") == {("MENTIONS", source)}
 
 
+async def test_no_choice_of_status_lists_the_usual_pages(person):
+    await save(person, "Written", "[[Unwritten]]")
+    assert await person.ask("{ pages(status: []) { totalCount } }") == {"totalCount": 1}
+
+
 async def test_a_new_alias_takes_over_a_stub_with_its_links(person):
     source = await save(person, "Source", "[[PG]]")
     entry = await person.entry("A note")
@@ -165,6 +170,20 @@ async def test_removing_cited_words_makes_what_cited_them_stale(person):
     await person.ask("mutation($id: ID!) { review(id: $id) { id } }", id=day)
     await edit(person, page, "The port is 5432.")
     assert await person.node(day, "stale") == {"stale": False}
+
+
+async def test_accepting_a_link_whose_words_are_gone_makes_its_source_stale(person):
+    page = await save(person, "Plan", "We ship on Tuesday. The port is 5432.")
+    sources = await person.entries("day", "port")
+    proposals = [
+        await person.link(source, "DERIVED_FROM", page, quote=quote, proposed=True)
+        for source, quote in zip(sources, ("Tuesday", "5432"), strict=True)
+    ]
+    await edit(person, page, "The port is 5432.")
+
+    accept = "mutation($id: ID!) { acceptLink(id: $id) { source { stale } } }"
+    stale = [(await person.ask(accept, id=proposal))["source"]["stale"] for proposal in proposals]
+    assert stale == [True, False]
 
 
 async def test_a_quote_that_races_an_edit_is_refused_or_made_stale(person):

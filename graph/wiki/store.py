@@ -12,24 +12,41 @@ from graph.queries import queries
 from graph.search import index
 from graph.wiki import names
 from graph.wiki.names import Rank
-from graph.wiki.state import Page
+from graph.wiki.state import Page, PageStatus
 
 Names = Mapping[str, Rank]
 
 
 async def pages(db: Session, workspace_id: str, given: Sequence[Page]) -> list[Page]:
-    """The pages as stored: each with an id, and with a suffix on a slug that another page has."""
+    """The pages as stored: each with an id, and with a suffix on a slug that another page has.
+
+    A stub, such as one of another vault, gives way to a written page and takes the suffix itself.
+    """
     taken = await db.fetch(queries.slug_holders, workspace_id, [page.slug for page in given])
-    holders = {row["slug"]: row["id"] for row in taken}
+    written = {page.slug for page in given if page.status != PageStatus.STUB}
+    filled = {page.id for page in given}
+    holders = {}
+    yielding = []
+    for row in taken:
+        if row["status"] == PageStatus.STUB and row["slug"] in written and row["id"] not in filled:
+            yielding.append((row["id"], _suffixed(row["slug"])))
+        else:
+            holders[row["slug"]] = row["id"]
+    if yielding:
+        await db.execute(queries.set_slugs, workspace_id, *zip(*yielding, strict=True))
     unique = []
     for page in given:
         if page.slug in holders and holders[page.slug] != (page.id or None):
-            page = replace(page, slug=names.slugify(f"{page.slug}-{secrets.token_hex(4)}"))
+            page = replace(page, slug=_suffixed(page.slug))
         holders[page.slug] = page.id
         unique.append(page)
     rows = await db.fetch(queries.store_pages, workspace_id, orjson.dumps(unique).decode())
     ids = {row["slug"]: row["id"] for row in rows}
     return [replace(page, id=ids[page.slug]) for page in unique]
+
+
+def _suffixed(slug: str) -> str:
+    return names.slugify(f"{slug}-{secrets.token_hex(4)}")
 
 
 async def page_names(
