@@ -25,3 +25,8 @@ class Limits:
     input_depth: int = 64
     response_characters: int = 256 * 2**20
     statement_seconds: float = 30
+    sockets: int = 1_000
+    sockets_per_user: int = 100
+    socket_message_bytes: int = 2**20
+    subscriptions: int = 100
+    subscription_backlog: int = 100_000

@@ -17,9 +17,12 @@ from resolvers.nodes import NodeMutations, NodeQueries
 from resolvers.page_changes import PageMutations
 from resolvers.pages import Page, PageQueries
 from resolvers.recall import RecallQueries
+from resolvers.repositories import RepositoryMutations, RepositoryQueries
 from resolvers.review import ReviewMutations, ReviewQueries
 from resolvers.runs import Run, RunMutations, RunQueries
 from resolvers.search import SearchQueries
+from resolvers.subscriptions import Subscription
+from resolvers.summaries import SummaryMutations, SummaryQueries
 from resolvers.vaults import VaultMutations, VaultQueries
 
 
@@ -37,10 +40,12 @@ class Query(
     MemoryQueries,
     NodeQueries,
     RecallQueries,
+    RepositoryQueries,
     ReviewQueries,
     RunQueries,
     PageQueries,
     SearchQueries,
+    SummaryQueries,
     VaultQueries,
 ):
     pass
@@ -61,8 +66,10 @@ class Mutation(
     NodeMutations,
     PageMutations,
     VaultMutations,
+    RepositoryMutations,
     ReviewMutations,
     RunMutations,
+    SummaryMutations,
 ):
     pass
 
@@ -75,7 +82,7 @@ def build_schema(executor_class: "type[Executor[Any]] | None" = None) -> strawbe
         Page,
         Run,
     ]
-    return make_schema(Query, Mutation, node_types, executor_class)
+    return make_schema(Query, Mutation, node_types, executor_class, Subscription)
 
 
 if __name__ == "__main__":

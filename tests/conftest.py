@@ -3,4 +3,6 @@ pytest_plugins = [
     "tests.command",
     "tests.people",
     "tests.background",
+    "tests.served",
+    "tests.agents",
 ]

@@ -3,40 +3,32 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, RedirectResponse, Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, WebSocketRoute
 from starlette.types import Receive, Scope, Send
+from starlette.websockets import WebSocket
 
 from graph.database import Database
 from graph.embeddings import models
 from graph.embeddings.embedder import Embedder
 from graph.errors import Unavailable
 from graph.queries import queries
+from oceandb.mcp.endpoint import McpEndpoint
+from oceandb.server import pages
 from oceandb.server.graphql_http import GraphQLEndpoint
+from oceandb.server.graphql_socket import GraphQLSockets
 from oceandb.server.guard import HostAndOriginGuard
 from oceandb.settings import Settings
 from oceandb.worker.child import child_worker
 from resolvers.api import Api
 
-ASSETS = Path(__file__).with_name("assets")
 HEALTH_SECONDS = 5
-PAGE_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
-        "font-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-    ),
-    "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-cache",
-    "Vary": "Accept",
-}
 
 
 def create_app(settings: Settings, database_url: str) -> Starlette:
@@ -45,13 +37,22 @@ def create_app(settings: Settings, database_url: str) -> Starlette:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[dict[str, object]]:
         database = await Database.connect(database_url, settings.limits, settings.pool_size)
+        database.quiet_seconds = settings.quiet_seconds or database.quiet_seconds
         database.embedder = Embedder(settings.embedding_url, settings.embedding_api_key)
         app.state.database = database
+        api = Api(database)
+        sockets = GraphQLSockets(api)
         try:
             await models.choose(database, settings.embedding_model, settings.embedding_url)
             async with child_worker(settings, database_url):
-                yield {"database": database, "graphql": GraphQLEndpoint(Api(database))}
+                yield {
+                    "database": database,
+                    "graphql": GraphQLEndpoint(api),
+                    "sockets": sockets,
+                    "api": api,
+                }
         finally:
+            await sockets.feed.close()
             await database.close()
 
     middleware = [
@@ -69,9 +70,10 @@ def create_app(settings: Settings, database_url: str) -> Starlette:
     app = Starlette(
         routes=[
             Route("/graphql", GraphQLOrGraphiQL()),
+            WebSocketRoute("/graphql", graphql_socket),
+            Route("/mcp", McpEndpoint()),
             Route("/healthz", health),
-            Route("/", RedirectResponse("/graphql"), methods=["GET"]),
-            Mount("/assets", Assets(directory=ASSETS)),
+            *pages.routes(),
         ],
         middleware=middleware,
         lifespan=lifespan,
@@ -83,16 +85,13 @@ def create_app(settings: Settings, database_url: str) -> Starlette:
 class GraphQLOrGraphiQL:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] == "GET" and "text/html" in Headers(scope=scope).get("accept", ""):
-            await FileResponse(ASSETS / "graphiql.html", headers=PAGE_HEADERS)(scope, receive, send)
+            await pages.graphiql()(scope, receive, send)
         else:
             await scope["state"]["graphql"](scope, receive, send)
 
 
-class Assets(StaticFiles):
-    async def get_response(self, path: str, scope: Scope) -> Response:
-        response = await super().get_response(path, scope)
-        response.headers.update(PAGE_HEADERS)
-        return response
+async def graphql_socket(socket: WebSocket) -> None:
+    await socket.state.sockets.accept(socket)
 
 
 async def health(request: Request) -> Response:

@@ -9,6 +9,7 @@ import orjson
 from starlette.types import Receive, Scope, Send
 
 from graph.errors import BadInput, LimitExceeded, OceanError, Unauthenticated
+from graph.limits import Limits
 from resolvers.api import Api
 from resolvers.execution.errors import refusal
 from resolvers.execution.runner import WriteRefused
@@ -25,7 +26,7 @@ PARAMETERS = {
 }
 
 
-class _Rejected(Exception):
+class Rejected(Exception):
     """The request is not GraphQL over HTTP."""
 
     def __init__(self, status: int, error: OceanError) -> None:
@@ -45,9 +46,9 @@ class GraphQLEndpoint:
         db = None
         try:
             try:
-                token = _bearer_token(headers)
+                token = bearer_token(headers)
                 if media_type is None:
-                    raise _Rejected(406, BadInput("Accept application/json."))
+                    raise Rejected(406, BadInput("Accept application/json."))
                 request = await self._read(scope, headers, receive)
                 db = self._database.session(token)
                 response = await self._runner.run(
@@ -73,21 +74,15 @@ class GraphQLEndpoint:
         if scope["method"] == "POST":
             content_type = headers.get(b"content-type", b"")
             if content_type != JSON and not _is_json(content_type):
-                raise _Rejected(415, BadInput("Send Content-Type: application/json, in UTF-8."))
-            request = self._decode(await self._body(headers, receive))
+                raise Rejected(415, BadInput("Send Content-Type: application/json, in UTF-8."))
+            request = decode(await self._body(headers, receive), self._limits)
         elif scope["method"] == "GET":
             request = dict(parse_qsl(scope["query_string"].decode(errors="replace")))
             for name in request.keys() & {"variables", "extensions"}:
-                request[name] = self._decode(request[name].encode())
+                request[name] = decode(request[name].encode(), self._limits)
         else:
-            raise _Rejected(405, BadInput("Use POST, or GET for a query."))
-        if not isinstance(request, dict) or not isinstance(request.get("query"), str):
-            raise _Rejected(400, BadInput('Send one JSON object, with a string as its "query".'))
-        for name, (kind, wording) in PARAMETERS.items():
-            value = request.get(name)
-            if value is not None and not isinstance(value, kind):
-                raise _Rejected(400, BadInput(f"Send {wording}, or null.", field=name))
-        return request
+            raise Rejected(405, BadInput("Use POST, or GET for a query."))
+        return checked_request(request)
 
     async def _body(self, headers: dict[bytes, bytes], receive: Receive) -> bytes:
         most = self._limits.request_bytes
@@ -97,28 +92,39 @@ class GraphQLEndpoint:
         while max(announced, size) <= most:
             message = await receive()
             if message["type"] == "http.disconnect":
-                raise _Rejected(400, BadInput("The request was cut short."))
+                raise Rejected(400, BadInput("The request was cut short."))
             chunks.append(chunk := message.get("body", b""))
             size += len(chunk)
             if size <= most and not message.get("more_body"):
                 return b"".join(chunks)
-        raise _Rejected(413, LimitExceeded(f"A request may have {most:,} bytes. Split it."))
+        raise Rejected(413, LimitExceeded(f"A request may have {most:,} bytes. Split it."))
 
-    def _decode(self, body: bytes) -> Any:
-        most = self._limits.input_values
-        if len(body) > 2 * most and _holds_more_than(most, body):
-            raise _Rejected(413, LimitExceeded(f"A request may hold {most:,} values. Split it."))
-        try:
-            return orjson.loads(body)
-        except orjson.JSONDecodeError:
-            pass
-        # orjson stops at a lone surrogate. Reading on lets the error name the field that has it.
-        try:
-            return json.loads(body.decode("utf-8-sig"))
-        except RecursionError:
-            raise _Rejected(400, LimitExceeded("The JSON is nested too deeply.")) from None
-        except ValueError as error:
-            raise _Rejected(400, BadInput(f"Send valid JSON in UTF-8. {error}")) from None
+
+def checked_request(request: object) -> dict[str, Any]:
+    if not isinstance(request, dict) or not isinstance(request.get("query"), str):
+        raise Rejected(400, BadInput('Send one JSON object, with a string as its "query".'))
+    for name, (kind, wording) in PARAMETERS.items():
+        value = request.get(name)
+        if value is not None and not isinstance(value, kind):
+            raise Rejected(400, BadInput(f"Send {wording}, or null.", field=name))
+    return request
+
+
+def decode(body: bytes, limits: Limits) -> Any:
+    most = limits.input_values
+    if len(body) > 2 * most and _holds_more_than(most, body):
+        raise Rejected(413, LimitExceeded(f"A request may hold {most:,} values. Split it."))
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        pass
+    # orjson stops at a lone surrogate. Reading on lets the error name the field that has it.
+    try:
+        return json.loads(body.decode("utf-8-sig"))
+    except RecursionError:
+        raise Rejected(400, LimitExceeded("The JSON is nested too deeply.")) from None
+    except ValueError as error:
+        raise Rejected(400, BadInput(f"Send valid JSON in UTF-8. {error}")) from None
 
 
 def _holds_more_than(most: int, body: bytes) -> bool:
@@ -133,7 +139,7 @@ def _holds_more_than(most: int, body: bytes) -> bool:
     return max(structure.count(b","), structure.count(b"[") + structure.count(b"{")) > most
 
 
-def _bearer_token(headers: dict[bytes, bytes]) -> str:
+def bearer_token(headers: dict[bytes, bytes]) -> str:
     scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
     if scheme.lower() != b"bearer" or not token:
         raise Unauthenticated(
@@ -168,7 +174,7 @@ def _negotiate(accept: bytes) -> bytes | None:
 
 
 def _refuse(error: Exception, media_type: bytes | None) -> tuple[int, bytes]:
-    if isinstance(error, _Rejected):
+    if isinstance(error, Rejected):
         return error.status, orjson.dumps(refusal(error.error))
     response = refusal(error)
     # Clients that ask for plain JSON expect 200 for any request that could be read.

@@ -99,6 +99,9 @@ class _Server(uvicorn.Server):
         config = uvicorn.Config(
             self._app,
             http="httptools",
+            ws="websockets-sansio",
+            ws_max_size=home.settings.limits.socket_message_bytes,
+            ws_per_message_deflate=False,
             lifespan="on",
             log_config=None,
             access_log=False,

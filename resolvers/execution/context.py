@@ -21,10 +21,12 @@ class Store(Protocol):
 
 
 class Context:
-    __slots__ = ("_loaders", "_reads", "authenticated", "db")
+    __slots__ = ("_loaders", "_reads", "authenticated", "db", "event")
 
-    def __init__(self, db: Store) -> None:
+    def __init__(self, db: Store, event: Any = None) -> None:
         self.db = db
+        # The row that a subscription's field reads.
+        self.event = event
         self.authenticated = False
         self._loaders: dict[Load, list[tuple[Arguments, DataLoader[Any, Any]]]] = {}
         self._reads: list[asyncio.Future[Any]] = []

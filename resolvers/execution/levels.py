@@ -61,7 +61,7 @@ class Levels:
         try:
             for field in fields:
                 if field.root is None:
-                    self._read(field, [data], [None])
+                    self._read(field, [data], [context.event])
                     continue
                 arguments = self.arguments[field.call]
                 try:

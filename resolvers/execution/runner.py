@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import strawberry
 from graphql import ExecutionResult, OperationType, default_field_resolver, default_type_resolver
@@ -43,6 +43,19 @@ class _Known:
     weight: int = 0
 
 
+class Prepared(NamedTuple):
+    """A request that has passed every check. A subscription's is executed for each event."""
+
+    operation: Operation
+    values: VariableValues
+    plan: Plan
+    arguments: list[Arguments]
+
+    @property
+    def subscribes(self) -> bool:
+        return self.operation.definition.operation is OperationType.SUBSCRIPTION
+
+
 class Runner:
     def __init__(self, schema: strawberry.Schema, limits: Limits) -> None:
         self._schema = schema._schema
@@ -67,6 +80,17 @@ class Runner:
     ) -> Response:
         """Raises when the request cannot start; `refusal` makes a response of that."""
         context = Context(db)
+        prepared = await self.prepare(context, document, variables, operation_name, may_write)
+        return await self.execute(context, prepared)
+
+    async def prepare(
+        self,
+        context: Context,
+        document: str,
+        variables: dict[str, Any] | None,
+        operation_name: str | None,
+        may_write: bool = True,
+    ) -> Prepared:
         key = (document, operation_name)
         try:
             known = self._known.get(key)
@@ -75,18 +99,26 @@ class Runner:
             else:
                 self._known.move_to_end(key)
             operation = known.operation
-            writes = operation.definition.operation is OperationType.MUTATION
-            if writes and not may_write:
+            kind = operation.definition.operation
+            if kind is OperationType.MUTATION and not may_write:
                 raise WriteRefused("This is a mutation, and only queries can be sent this way.")
+            if kind is OperationType.SUBSCRIPTION and context.event is None:
+                raise BadInput(
+                    "This is a subscription. Send it over a WebSocket to /graphql, with the "
+                    "protocol graphql-transport-ws."
+                )
             values = coerce_variables(
                 self._schema, operation.definition, variables or {}, self._limits
             )
-            plan, arguments = self._plan(key, known, values)
+            return Prepared(operation, values, *self._plan(key, known, values))
         except (OceanError, InvalidRequest):
             # What is wrong with a request tells of the schema.
             await context.authenticate()
             raise
-        if not writes:
+
+    async def execute(self, context: Context, prepared: Prepared) -> Response:
+        operation, values, plan, arguments = prepared
+        if not plan.serial:
             await context.authenticate()
         if self._planned and plan.declared:
             result = await run_plan(plan, arguments, context)
@@ -143,7 +175,7 @@ class Runner:
             self._schema,
             operation.fragment_definitions,
             operation.fragments,
-            None,
+            context.event,
             context,
             operation.definition,
             values,

@@ -41,11 +41,13 @@ def make_schema(
     mutation: type | None = None,
     types: Iterable[type] = (),
     executor_class: type[Executor[Any]] | None = None,
+    subscription: type | None = None,
 ) -> strawberry.Schema:
     """Without `executor_class`, the schema runs on Strawberry's stock executor."""
     schema = strawberry.Schema(
         query,
         mutation,
+        subscription,
         types=types,
         execution_context_class=executor_class,
         config=StrawberryConfig(scalar_map={datetime: DATE_TIME}),
