@@ -27,7 +27,13 @@ _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED;"
 _WRITE_TRIES = 6
 _WRITING_BETWEEN_STATISTICS_SECONDS = 0.05
 _POOL_WAIT_SECONDS = 30
-_DRIVER_ERRORS = (asyncpg.PostgresError, asyncpg.InterfaceError, OSError)
+_DRIVER_ERRORS = (
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    # Raised between the server's last message on a connection and its closing.
+    asyncpg.InternalClientError,
+    OSError,
+)
 _REFUSALS = {
     "OD400": errors.BadInput,
     "OD401": errors.Unauthenticated,

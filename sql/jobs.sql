@@ -87,6 +87,12 @@ UPDATE jobs SET
 WHERE {{the_job}} AND lease_token = $4
 RETURNING true;
 
+-- name: release_jobs_of_worker
+-- At no cost. $1 worker
+UPDATE jobs SET
+    status = 'pending', due_at = now(), worker_id = NULL, lease_token = NULL, lease_until = NULL
+WHERE status = 'running' AND worker_id = $1;
+
 -- name: refund_try
 -- For a worker that outlived its lease. $1 to $3 the job, $4 that lease's token, $5 tries
 UPDATE jobs SET

@@ -2,36 +2,40 @@
 
 from collections.abc import Sequence
 
+import httpx
 import numpy as np
-import openai
+import orjson
 from numpy.typing import NDArray
 
 from graph.embeddings.models import ModelFailed, TextRefused
 from graph.errors import OceanError, Unavailable
 
-_TIMEOUT = openai.Timeout(120, connect=5)
+_TIMEOUT = httpx.Timeout(120, connect=5)
 
 
 class EndpointModel:
     def __init__(self, name: str, url: str, api_key: str | None) -> None:
-        self._name = name
-        # Without a key here, the SDK would send OPENAI_API_KEY to whatever `url` is.
-        self._embeddings = openai.AsyncOpenAI(
-            base_url=url, api_key=api_key or "none", timeout=_TIMEOUT, max_retries=0
-        ).embeddings
+        self._name, self._url = name, f"{url}/embeddings"
+        self._http = httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {api_key}"} if api_key else None,
+            timeout=_TIMEOUT,
+            # A proxy must not be shown text that is meant for this machine.
+            trust_env=httpx.URL(url).host not in ("localhost", "127.0.0.1", "::1"),
+        )
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         try:
-            response = await self._embeddings.create(model=self._name, input=list(texts))
-            items = sorted(response.data, key=lambda item: item.index or 0)
-            return np.array([item.embedding for item in items], np.float32)
-        except openai.APIConnectionError as error:
+            response = await self._http.post(self._url, json={"model": self._name, "input": texts})
+        except httpx.RequestError as error:
             raise Unavailable(
                 f"Cannot reach the endpoint of {self._name}. Start it, or check its URL."
             ) from error
-        except openai.APIStatusError as error:
-            raise self._refusal(error.status_code) from error
-        except (ValueError, TypeError, AttributeError) as error:
+        if not response.is_success:
+            raise self._refusal(response.status_code)
+        try:
+            items = sorted(orjson.loads(response.content)["data"], key=lambda i: i.get("index", 0))
+            return np.array([item["embedding"] for item in items], np.float32)
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise ModelFailed(
                 f"The endpoint of {self._name} did not answer with embeddings. Check its URL."
             ) from error
@@ -43,6 +47,6 @@ class EndpointModel:
             return Unavailable(f"{answered} It is busy or over its quota.")
         if status in (401, 403):
             return ModelFailed(f"{answered} Check OCEANDB_EMBEDDING_API_KEY.")
-        if status in (404, 405):
+        if status < 400 or status in (404, 405):
             return ModelFailed(f"{answered} Check the URL and the model's name.")
         return TextRefused(f"{answered} Its log may say why.")

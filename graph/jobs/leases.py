@@ -53,20 +53,23 @@ class Lease:
         return cls(database, options, rows[0]) if rows else None
 
     async def run(self, handler: Handler) -> Exception | None:
-        """Does the job and records how it went. Cancelling it puts the job back at no cost."""
+        """Does the job and records how it went. Returns any error that stopped it."""
+        try:
+            await self._work_with_heartbeat(handler)
+        except Exception as error:
+            await self._release(error)
+            return error
+        return None
+
+    async def _work_with_heartbeat(self, handler: Handler) -> None:
         work = asyncio.create_task(self._work(handler))
         try:
             while not (await asyncio.wait([work], timeout=self._options.lease_seconds / 3))[0]:
                 await self._renew()
             work.result()
-        except (asyncio.CancelledError, Exception) as error:
+        finally:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
-            await self._release(error)
-            if isinstance(error, asyncio.CancelledError):
-                raise
-            return error
-        return None
 
     async def _work(self, handler: Handler) -> None:
         async with self._session() as db:
@@ -105,10 +108,10 @@ class Lease:
         if not held:
             raise _LeaseLost
 
-    async def _release(self, error: BaseException) -> None:
+    async def _release(self, error: Exception) -> None:
         first_wait, stalls = self._options.backoff_seconds, self._row["stalls"]
         outcome: tuple[int, int, float, str | None]
-        if isinstance(error, asyncio.CancelledError | _LeaseLost):
+        if isinstance(error, _LeaseLost):
             outcome = (0, stalls, 0, None)
         elif isinstance(error, Unavailable):
             wait = min(first_wait * 2 ** min(stalls, 16), _LONGEST_STALL_SECONDS)
@@ -117,7 +120,8 @@ class Lease:
             traceback = None if isinstance(error, OceanError) else error
             log.error("A job failed: %s: %s", self.job, error, exc_info=traceback)
             failures = max(self._options.tries - self._row["retry_left"], 0)
-            outcome = (1, 0, min(first_wait * 4**failures, _LONGEST_BACKOFF_SECONDS), _told(error))
+            wait = max(first_wait * 4**failures, getattr(error, "retry_after", None) or 0)
+            outcome = (1, 0, min(wait, _LONGEST_BACKOFF_SECONDS), _told(error))
 
         while True:
             try:
@@ -125,12 +129,10 @@ class Lease:
                     await self._database.run(queries.refund_try, *self._fence, self._options.tries)
                 return
             except Unavailable:
-                if isinstance(error, asyncio.CancelledError):
-                    return
                 await asyncio.sleep(_RECONNECT_SECONDS)
 
 
-def _told(error: BaseException) -> str:
+def _told(error: Exception) -> str:
     """What members of the workspace see. SQL and tracebacks go to the log only."""
     if not isinstance(error, OceanError):
         return f"An internal error ({type(error).__name__}). The worker's log has the details."

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import secrets
 import socket
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -39,7 +40,7 @@ class Worker:
         """`chores` are the database owner's upkeep, repeated for as long as the worker runs."""
         self._database, self._handlers, self._options = database, handlers, options
         self._chores = [_reap, *chores]
-        self._id = f"{socket.gethostname()}:{os.getpid()}"
+        self._id = f"{secrets.token_hex(4)}@{socket.gethostname()}:{os.getpid()}"
         self._running = dict.fromkeys(handlers, 0)
         self._next_workspace = dict.fromkeys(handlers, "")
         self._slot_freed = asyncio.Event()
@@ -47,6 +48,13 @@ class Worker:
 
     async def run(self) -> None:
         """Works until it is cancelled, and then puts back the jobs that it holds."""
+        try:
+            await self._work()
+        finally:
+            with suppress(Unavailable):
+                await self._database.run(queries.release_jobs_of_worker, self._id)
+
+    async def _work(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             for chore in self._chores:
                 tasks.create_task(self._repeat(chore))

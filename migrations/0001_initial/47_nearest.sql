@@ -89,26 +89,35 @@ BEGIN
     RETURN NULL;
 END $$;
 
--- The nodes within the filter's dates that have a label, or with none given, its states.
+-- At least the nodes that pass the filter: those within its dates that have a label, or with none
+-- given, its states.
 CREATE FUNCTION narrowed_nodes(s vector_search, label text, most integer) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     since constant timestamptz := coalesce((s.f).since, '-infinity');
     until constant timestamptz := coalesce((s.f).until, 'infinity');
+    states constant text[] := CASE
+        WHEN (s.f).as_of IS NULL THEN filter_states(s.f) ELSE node_states(true)
+    END;
 BEGIN
     RETURN ARRAY(
         SELECT l.node_id FROM node_labels l
         WHERE label IS NOT NULL AND l.workspace_id = s.workspace AND l.label_id = label
           AND l.kind = ANY (s.kinds) AND l.occurred_at BETWEEN since AND until
         UNION ALL
+        -- A memory of no project belongs to them all.
+        SELECT n.id FROM nodes n
+        WHERE label = (s.f).project_id AND 'memory' = ANY (s.kinds) AND n.workspace_id = s.workspace
+          AND n.project_id IS NULL AND n.kind = 'memory' AND n.occurred_at BETWEEN since AND until
+        UNION ALL
         SELECT n.id FROM nodes n
         WHERE label IS NULL AND n.workspace_id = s.workspace AND n.kind = ANY (s.kinds)
-          AND n.state = ANY (filter_states(s.f)) AND n.occurred_at BETWEEN since AND until
+          AND n.state = ANY (states) AND n.occurred_at BETWEEN since AND until
         LIMIT most
     );
 END $$;
 
--- Over the vectors that are in the index, which is used only where they are many.
+-- For kinds that have vectors in the index, which is used only where it beats an exact search.
 CREATE FUNCTION nearest_of_many(s vector_search) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     few_nodes constant integer := 4000;
@@ -117,23 +126,27 @@ DECLARE
         OR num_nonnulls((s.f).since, (s.f).until, (s.f).states) > 0;
     label text;
     candidates text[];
+    nearest text[];
 BEGIN
-    IF NOT EXISTS (
+    IF narrowed THEN
+        FOREACH label IN ARRAY coalesce(nullif(s.labels, '{}'), '{NULL}') LOOP
+            candidates := narrowed_nodes(s, label, few_nodes);
+            IF cardinality(candidates) < few_nodes THEN
+                RETURN nearest_among(s, candidates);
+            END IF;
+        END LOOP;
+    END IF;
+    IF EXISTS (
         SELECT FROM embeddings e
         WHERE e.workspace_id = s.workspace AND e.model = s.model AND e.indexed AND e.kind = ANY (s.kinds)
         OFFSET few_vectors
     ) THEN
-        RETURN nearest_by_scan(s, true);
-    ELSIF NOT narrowed THEN
-        RETURN coalesce(nearest_by_index(s), nearest_by_scan(s, true));
-    END IF;
-    FOREACH label IN ARRAY coalesce(nullif(s.labels, '{}'), '{NULL}') LOOP
-        candidates := narrowed_nodes(s, label, few_nodes);
-        IF cardinality(candidates) < few_nodes THEN
-            RETURN nearest_among(s, candidates);
+        nearest := nearest_by_index(s);
+        IF nearest IS NULL AND narrowed THEN
+            RETURN nearest_among(s, narrowed_nodes(s, s.labels[1], NULL));
         END IF;
-    END LOOP;
-    RETURN coalesce(nearest_by_index(s), nearest_among(s, narrowed_nodes(s, s.labels[1], NULL)));
+    END IF;
+    RETURN nearest_by_scan(s, false) || coalesce(nearest, nearest_by_scan(s, true));
 END $$;
 
 -- The `most` nearest nodes that pass the filter, and those in `also`, each with its best passage.
@@ -144,6 +157,7 @@ CREATE FUNCTION nearest_nodes(
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     s vector_search;
+    large_kinds text[];
     nearest text[];
     workspaces text[] := '{}';
     candidates text[] := '{}';
@@ -152,16 +166,17 @@ BEGIN
         SELECT f, scope.workspace_id, scope.labels, kinds, of_model, question, most
         FROM filter_scopes(f) scope
     LOOP
+        SELECT array_agg(k.kind) FILTER (WHERE indexed IS NULL), array_agg(k.kind) FILTER (WHERE indexed)
+        INTO s.kinds, large_kinds
+        FROM unnest(kinds) AS k (kind)
+        LEFT JOIN LATERAL (
+            SELECT e.indexed FROM embeddings e
+            WHERE e.workspace_id = s.workspace AND e.model = of_model AND e.indexed AND e.kind = k.kind
+            LIMIT 1
+        ) one ON true;
         nearest := nearest_by_scan(s, false);
-        s.kinds := ARRAY(
-            SELECT k.kind FROM unnest(kinds) AS k (kind) WHERE (
-                SELECT true FROM embeddings e
-                WHERE e.workspace_id = s.workspace AND e.model = of_model AND e.indexed
-                  AND e.kind = k.kind
-                LIMIT 1
-            )
-        );
-        IF cardinality(s.kinds) > 0 THEN
+        IF large_kinds IS NOT NULL THEN
+            s.kinds := large_kinds;
             nearest := ARRAY(SELECT DISTINCT unnest(nearest || nearest_of_many(s)));
         END IF;
         workspaces := workspaces || array_fill(s.workspace, ARRAY[cardinality(nearest)]);

@@ -13,9 +13,9 @@ from tests.jobs.endpoint import embedding_endpoint
 from tests.people import add_person
 
 
-async def until(condition):
+async def until(condition, seconds=60):
     """Waits for a true result of the function, and gives it."""
-    async with asyncio.timeout(60):
+    async with asyncio.timeout(seconds):
         while True:
             result = condition()
             if result := await result if inspect.isawaitable(result) else result:

@@ -189,8 +189,7 @@ async def test_an_endpoint_elsewhere_is_dropped_as_soon_as_the_user_leaves_it(ow
         assert [model.name for model in await models.in_use(db)] == ["words-32"]
 
 
-async def test_a_key_goes_only_to_the_endpoint_it_was_set_for(owner, endpoint, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "another-programs-key")
+async def test_a_key_goes_only_to_the_endpoint_it_was_set_for(owner, endpoint):
     await owner.entry("walrus")
     with embedding_endpoint() as second:
         owner.database.embedder = Embedder(second.url, "secret")
@@ -198,7 +197,7 @@ async def test_a_key_goes_only_to_the_endpoint_it_was_set_for(owner, endpoint, m
         await models.tend(owner.database)
         await run_jobs(owner.database)
     assert [request["authorization"] for request in second.requests] == ["Bearer secret"]
-    assert [request["authorization"] for request in endpoint.requests] == ["Bearer none"]
+    assert [request["authorization"] for request in endpoint.requests] == [None]
 
 
 async def test_a_model_that_changes_its_dimensions_is_refused_by_name(owner, endpoint):
