@@ -1,5 +1,5 @@
 // Bundles src/ and copies public/ into dist/. hatch_build.py runs this when the package is built.
-import { cp } from "node:fs/promises";
+import { cp, mkdir } from "node:fs/promises";
 import { build } from "esbuild";
 
 const shared = {
@@ -13,6 +13,7 @@ const shared = {
 };
 const page = { ...shared, format: "esm", splitting: true };
 
+await mkdir("dist", { recursive: true });
 await Promise.all([
   build({ ...page, entryPoints: { explorer: "src/shell/main.tsx" } }),
   build({ ...page, entryPoints: { graphiql: "src/graphiql/main.tsx" } }),
@@ -25,4 +26,7 @@ await Promise.all([
     },
   }),
   cp("public", "dist", { recursive: true }),
+  ...["inter", "newsreader"].map((font) =>
+    cp(`node_modules/@fontsource-variable/${font}/LICENSE`, `dist/${font}.LEGAL.txt`),
+  ),
 ]);

@@ -76,6 +76,23 @@ test("a contradiction shows both sides with their evidence", async ({ page, open
   ]);
 });
 
+test("when the server stops answering, a view says so and can try again", async ({
+  page,
+  open,
+  errors,
+}) => {
+  await page.routeWebSocket("**/graphql", () => {});
+  await open("/write");
+  await expect(page.getByLabel("Text")).toBeVisible();
+  await page.route("**/graphql", (route) => route.abort());
+  await page.getByRole("link", { name: "Review" }).click();
+  await expect(page.getByRole("alert")).toContainText("The server did not answer");
+  await page.unroute("**/graphql");
+  await page.getByRole("button", { name: "Try again" }).click();
+  await expect(page.getByRole("heading", { name: "Contradictions" })).toBeVisible();
+  expect(errors.splice(0).filter((error) => !error.includes("ERR_FAILED"))).toEqual([]);
+});
+
 test("a conflicting edit keeps the person's text", async ({ page, open, store }) => {
   const id = await savePage(store, { title: "Fares", content: "Adults pay 10.", tags: ["money"] });
   await open(`/node/${id}/edit`);

@@ -10,12 +10,19 @@ interface ForEachTest {
   errors: string[];
 }
 
-export const test = base.extend<ForEachTest, { store: Store }>({
+interface ForEachWorker {
+  /** OCEANDB_* variables. With none, the store holds the demo. */
+  settings: Record<string, string> | undefined;
+  store: Store;
+}
+
+export const test = base.extend<ForEachTest, ForEachWorker>({
+  settings: [undefined, { scope: "worker" }],
   store: [
-    async ({ browserName: _ }, use) => {
-      const store = await startStore();
+    async ({ settings }, use) => {
+      const store = await startStore(settings);
       try {
-        await store.run("demo");
+        if (!settings) await store.run("demo");
         await use(store);
       } finally {
         await store.stop();

@@ -32,9 +32,9 @@ test("provenance leads from a page to the quoted words of a turn", async ({ page
   await expect(page.locator(".conversation mark")).toHaveText("We use PostgreSQL for bookings.");
   await expect(page.locator(".conversation mark")).toBeInViewport();
 
-  await expect(page.getByText("44: cache.decr")).toHaveCount(0);
+  await expect(page.locator("details .verbatim")).toHaveCount(0);
   await page.getByText("Tool output").click();
-  await expect(page.getByText("44: cache.decr")).toBeVisible();
+  await expect(page.locator("details .verbatim")).toContainText("cache.decr");
 });
 
 test("a quote is found past emoji, in the version that was quoted", async ({

@@ -7,12 +7,12 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 
-export async function startStore() {
+export async function startStore(settings: Record<string, string> = {}) {
   const home = await mkdtemp(join(tmpdir(), "oceandb-"));
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^OCEANDB_(?!CACHE|CONDA_CHANNEL)/.test(name),
   );
-  const env = { ...Object.fromEntries(inherited), OCEANDB_HOME: home };
+  const env = { ...Object.fromEntries(inherited), ...settings, OCEANDB_HOME: home };
   const server = spawn("oceandb", ["serve", "--port", "0"], {
     env,
     stdio: ["ignore", "pipe", "inherit"],

@@ -39,8 +39,8 @@ export function useRefreshOn(subscription: DocumentNode, query?: DocumentNode) {
       { query: print(subscription) },
       { next: catchUp, error: catchUp, complete() {} },
     );
-    // Nothing is replayed, so whatever happened while the socket was down has to be read.
-    const stopListening = socket.on("connected", (_socket, _payload, again) => again && catchUp());
+    // Nothing is replayed, so whatever happened before the subscription took hold has to be read.
+    const stopListening = socket.on("connected", () => pause(REST_MILLISECONDS).then(catchUp));
     return () => {
       unsubscribe();
       stopListening();

@@ -2,7 +2,7 @@ import cytoscape, { type Core } from "cytoscape";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { stylesheet } from "./appearance";
 import { layOut } from "./layout";
-import type { Picture } from "./picture";
+import { labelOf, type Picture } from "./picture";
 
 const MARGIN = 24;
 const LARGEST_FIT = 1.25;
@@ -92,14 +92,15 @@ function draw(graph: Core, picture: Picture, places: Map<string, cytoscape.Posit
   const emphasis = (id: string) => (onPath.has(id) ? "on-path" : onPath.size ? "off-path" : "");
   const ends = (link: Picture["links"][number]) => [link.source.id, link.target.id];
   const linksAt = Map.groupBy(links.flatMap(ends), (id) => id);
+  const sizeOf = (id: string) => 12 + Math.min(22, 2.5 * Math.sqrt(linksAt.get(id)?.length ?? 0));
   const between = Map.groupBy(links, (link) => ends(link).sort().join());
   graph.batch(() => {
     graph.elements().remove();
     graph.add(
-      nodes.map(({ id, title, __typename }) => ({
-        data: { id, title, size: 12 + Math.min(22, 2.5 * Math.sqrt(linksAt.get(id)?.length ?? 0)) },
-        position: places.get(id),
-        classes: `${__typename} ${emphasis(id)}`,
+      nodes.map((node) => ({
+        data: { id: node.id, title: labelOf(node), size: sizeOf(node.id) },
+        position: places.get(node.id),
+        classes: `${node.__typename} ${emphasis(node.id)}`,
       })),
     );
     graph.add(

@@ -1,5 +1,5 @@
 import { Shape } from "./Legend";
-import type { DrawnNode } from "./picture";
+import { type DrawnNode, labelOf } from "./picture";
 
 export function NodeList(props: { nodes: DrawnNode[]; onChoose: (id: string) => void }) {
   return (
@@ -8,7 +8,7 @@ export function NodeList(props: { nodes: DrawnNode[]; onChoose: (id: string) => 
         <li key={node.id}>
           <button type="button" onClick={() => props.onChoose(node.id)}>
             <Shape kind={node.__typename} />
-            <span>{node.title}</span>
+            <span>{labelOf(node)}</span>
           </button>
         </li>
       ))}

@@ -11,8 +11,9 @@ interface Body extends Partial<Point> {
   fy?: number;
 }
 
-const TICKS = 120;
-const SLICE_MILLISECONDS = 12;
+const TICKS = { small: 400, large: 120 };
+const SMALL_NODES = 200;
+const SLICE_MILLISECONDS = 30;
 
 /** Finds a place for each new node. Those already `placed` stay put, so that the eye keeps them. */
 export async function layOut(picture: Picture, placed: Map<string, Point>, signal: AbortSignal) {
@@ -28,24 +29,28 @@ export async function layOut(picture: Picture, placed: Map<string, Point>, signa
     if (own) return { id, fx: own.x, fy: own.y };
     return near ? { id, x: near.x + Math.cos(index), y: near.y + Math.sin(index) } : { id };
   });
+  const ticks = bodies.length > SMALL_NODES ? TICKS.large : TICKS.small;
   const simulation = forceSimulation(bodies)
-    .alphaDecay(1 - 0.001 ** (1 / TICKS))
+    .alphaDecay(1 - 0.001 ** (1 / ticks))
     .force(
       "links",
       forceLink<Body, (typeof links)[number]>(links)
         .id(({ id }) => id)
-        .distance(130),
+        .distance(95),
     )
-    .force("apart", forceManyBody().strength(-320))
-    .force("labels", forceCollide(46))
-    .force("x", forceX().strength(0.02))
-    .force("y", forceY().strength(0.06))
+    .force("apart", forceManyBody().theta(1.2).strength(-550))
+    .force("x", forceX().strength(0.03))
+    .force("y", forceY().strength(0.1))
     .stop();
   const moving = bodies.some((body) => body.fx === undefined);
-  for (let tick = 0; moving && tick < TICKS && !signal.aborted; ) {
+  for (let tick = 0; moving && tick < ticks && !signal.aborted; ) {
     // In slices, so that the page answers clicks while a large graph settles.
     const until = performance.now() + SLICE_MILLISECONDS;
-    for (; tick < TICKS && performance.now() < until; tick++) simulation.tick();
+    for (; tick < ticks && performance.now() < until; tick++) {
+      // Room for labels comes late, since nodes have to pass each other to untangle.
+      if (tick === ticks / 2) simulation.force("labels", forceCollide(44));
+      simulation.tick();
+    }
     await new Promise((resume) => setTimeout(resume));
   }
   return new Map(bodies.map(({ id, x = 0, y = 0 }) => [id, { x, y }]));

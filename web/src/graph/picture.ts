@@ -7,7 +7,7 @@ export const MOST_NODES = 1000;
 const SUBGRAPH = graphql(`
   fragment Drawn on Subgraph {
     truncated
-    visits { node { __typename id title } }
+    visits { node { __typename id title ... on Memory { statement: content } } }
     links { id rel source { id } target { id } }
   }
 `);
@@ -30,6 +30,12 @@ export const PATH = graphql(
 
 type Subgraph = ResultOf<typeof SUBGRAPH>;
 export type DrawnNode = Subgraph["visits"][number]["node"];
+
+const LABEL_CHARACTERS = 120;
+
+export function labelOf(node: DrawnNode) {
+  return ("statement" in node ? node.statement : node.title).slice(0, LABEL_CHARACTERS);
+}
 
 export interface Picture {
   nodes: DrawnNode[];

@@ -20,6 +20,7 @@ export function useFilters() {
     allScopes: true,
     workspaceId: parameters.get("workspace") ?? undefined,
     projectId: parameters.get("project") ?? undefined,
+    includeHidden: parameters.has("hidden") || undefined,
     tags: tag ? [tag] : undefined,
   };
   return { filter, kind: KINDS.find((kind) => kind === parameters.get("kind")) };
@@ -38,6 +39,9 @@ export function Filters() {
       <Choice name="project" options={data?.projects.nodes ?? []} />
       <Choice name="kind" options={KINDS.map((id) => ({ id, name: sentenceCase(id) }))} />
       <Choice name="tag" options={[...tags].map((name) => ({ id: name, name }))} />
+      <Toggle name="hidden" title="Retracted, refuted, superseded and archived nodes, and stubs">
+        Include hidden
+      </Toggle>
     </div>
   );
 }
@@ -65,5 +69,21 @@ export function Choice({ name, options, resets }: ChoiceProps) {
         </option>
       ))}
     </select>
+  );
+}
+
+export function Toggle(props: { name: string; title: string; children: string }) {
+  const [parameters, change] = useParameters();
+  const on = parameters.has(props.name);
+  return (
+    <button
+      type="button"
+      className="pill"
+      title={props.title}
+      aria-pressed={on}
+      onClick={() => change({ [props.name]: on ? "" : "yes" })}
+    >
+      {props.children}
+    </button>
   );
 }

@@ -61,9 +61,9 @@ export function Jobs({ workspaceId }: { workspaceId: string | null | undefined }
                   <p className="meta">{job.error}</p>
                 </div>
               ))}
-              {canRetry && jobs.nodes.length > 0 && (
+              {canRetry && jobCounts.failed > 0 && (
                 <button type="button" className="more" onClick={retry}>
-                  Retry now
+                  Retry failed jobs
                 </button>
               )}
             </>

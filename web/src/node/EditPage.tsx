@@ -74,13 +74,10 @@ function Editor({ id, saved }: { id: string; saved: Text }) {
         onChange={(e) => change({ content: e.target.value })}
       />
       {overtaken && (
-        <>
-          <p className="banner warning" role="alert">
-            Version {saved.version} was saved while you were editing. Your text is kept above. This
-            is what saving it would change:
-          </p>
-          <Diff before={saved.content} after={draft.content} />
-        </>
+        <p className="banner warning" role="alert">
+          Version {saved.version} was saved while you were editing. Your text is kept above. Below
+          is what saving it would change.
+        </p>
       )}
       <div className="actions">
         {overtaken ? (
@@ -97,6 +94,7 @@ function Editor({ id, saved }: { id: string; saved: Text }) {
         </Link>
         <OpenInGraphiQL document={CURRENT} variables={{ id }} />
       </div>
+      {overtaken && <Diff before={saved.content} after={draft.content} />}
     </form>
   );
 }

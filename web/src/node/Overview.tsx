@@ -110,7 +110,7 @@ function Details({ node }: { node: Node }) {
       <dl className="details">
         {[...Object.entries(facts), ...properties].map(
           ([name, value]) =>
-            value && (
+            (value || value === 0) && (
               <div key={name + value}>
                 <dt>{name}</dt>
                 <dd>{[value].flat().map(asText).join(", ")}</dd>

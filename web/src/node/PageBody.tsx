@@ -31,7 +31,7 @@ type Page = ResultOf<typeof PAGE_TEXT>;
 export function PageBody({ page, span }: { page: Page; span: Span | null }) {
   const markdown = useMemo(() => withResolvedLinks(page), [page]);
   useEffect(() => {
-    const frame = requestAnimationFrame(() => document.querySelector(anchored())?.scrollIntoView());
+    const frame = requestAnimationFrame(() => anchored()?.scrollIntoView());
     return () => cancelAnimationFrame(frame);
   }, []);
 
@@ -57,7 +57,10 @@ export function PageBody({ page, span }: { page: Page; span: Span | null }) {
   return <Markdown text={markdown} workspaceId={page.workspace.id} />;
 }
 
-const anchored = () => `[id="${CSS.escape(decodeURI(location.hash.slice(1)))}"]`;
+function anchored() {
+  const [id = ""] = new URLSearchParams(location.hash.slice(1)).keys();
+  return document.getElementById(id);
+}
 
 /** The body, with each link pointing at the page that the server found for it. */
 function withResolvedLinks(page: Page) {

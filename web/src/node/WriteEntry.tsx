@@ -1,4 +1,3 @@
-import { useFormStatus } from "react-dom";
 import { useLocation } from "wouter";
 import { send } from "../api/client";
 import { graphql } from "../api/graphql";
@@ -73,18 +72,12 @@ export function WriteEntry() {
           </label>
         </div>
         <div className="actions">
-          <Save />
+          <button type="submit" className="primary">
+            Save entry
+          </button>
           <OpenInGraphiQL document={ADD} variables={{ input }} />
         </div>
       </form>
     </div>
-  );
-}
-
-function Save() {
-  return (
-    <button type="submit" className="primary" disabled={useFormStatus().pending}>
-      Save entry
-    </button>
   );
 }

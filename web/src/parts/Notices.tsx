@@ -13,11 +13,17 @@ interface Notice {
 
 const SHOWN_MILLISECONDS = 5000;
 const current = createStore<Notice | null>(null);
+// One change at a time, so that a double click or a hasty key does nothing twice.
+let changing = false;
 
 /** Runs a change and brings the screen up to date. The change gives no notice if it was called off. */
 export async function act(change: () => Promise<Notice | undefined>) {
+  if (changing) return;
+  changing = true;
   try {
-    const notice = await change();
+    const notice = await change().finally(() => {
+      changing = false;
+    });
     if (!notice) return;
     await refresh();
     current.set(notice);

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { graphql, type ResultOf } from "../api/graphql";
 import { useWorkspaces, useWritableWorkspaces } from "../api/viewer";
-import { Choice } from "../home/Filters";
+import { Choice, Toggle } from "../home/Filters";
 import { useParameters } from "../parts/address";
 import { OpenInGraphiQL } from "../parts/OpenInGraphiQL";
 import { Query } from "../parts/Query";
@@ -33,7 +33,7 @@ const QUEUE = graphql(
 );
 
 export function Review() {
-  const [parameters, change] = useParameters();
+  const [parameters] = useParameters();
   const [first, setFirst] = useState(AT_FIRST);
   const inferences = parameters.has("inferences");
   const variables = { filter: { workspaceId: parameters.get("workspace") }, inferences, first };
@@ -46,14 +46,9 @@ export function Review() {
       </header>
       <div className="line toolbar">
         <Choice name="workspace" options={useWorkspaces()} />
-        <button
-          type="button"
-          className="pill"
-          aria-pressed={inferences}
-          onClick={() => change({ inferences: inferences ? "" : "yes" })}
-        >
+        <Toggle name="inferences" title="Memories with a checked quote that no person has verified">
           Include inferences
-        </button>
+        </Toggle>
         <span className="meta wide-only">
           <kbd>j</kbd> <kbd>k</kbd> to move
         </span>

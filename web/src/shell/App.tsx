@@ -1,5 +1,4 @@
 // The frame around every view, and the address of each.
-import { useEffect, useRef } from "react";
 import { Route, Switch, useLocation } from "wouter";
 import { useQuery } from "../api/client";
 import { graphql } from "../api/graphql";
@@ -13,8 +12,10 @@ import { Notices } from "../parts/Notices";
 import { Questions } from "../parts/Questions";
 import { Empty, Failure, Loading } from "../parts/states";
 import { Review } from "../review/Review";
+import { Boundary } from "./Boundary";
 import { Header } from "./Header";
 import { SignIn } from "./SignIn";
+import { useArrival } from "./useArrival";
 
 const CHANGES = graphql("subscription Changes { changes { id } }");
 
@@ -38,30 +39,23 @@ export function App() {
 function View() {
   useRefreshOn(CHANGES);
   const [path] = useLocation();
-  const main = useRef<HTMLElement>(null);
-  const shown = useRef(path);
-  useEffect(() => {
-    if (shown.current === path) return;
-    shown.current = path;
-    scrollTo(0, 0);
-    if (!main.current?.contains(document.activeElement)) {
-      main.current?.focus({ preventScroll: true });
-    }
-  }, [path]);
+  const main = useArrival(path);
   return (
     <main id="view" ref={main} tabIndex={-1}>
-      <Switch>
-        <Route path="/" component={Home} />
-        <Route path="/review" component={Review} />
-        <Route path="/write" component={WriteEntry} />
-        <Route path="/page" component={PageByName} />
-        <Route path="/node/:id/:tab?">
-          {({ id, tab }) => <NodeView key={id} id={id} tab={tab ?? ""} />}
-        </Route>
-        <Route>
-          <Empty title="There is nothing at this address" />
-        </Route>
-      </Switch>
+      <Boundary path={path}>
+        <Switch>
+          <Route path="/" component={Home} />
+          <Route path="/review" component={Review} />
+          <Route path="/write" component={WriteEntry} />
+          <Route path="/page" component={PageByName} />
+          <Route path="/node/:id/:tab?">
+            {({ id, tab }) => <NodeView key={id} id={id} tab={tab ?? ""} />}
+          </Route>
+          <Route>
+            <Empty title="There is nothing at this address" />
+          </Route>
+        </Switch>
+      </Boundary>
     </main>
   );
 }

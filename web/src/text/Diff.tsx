@@ -6,7 +6,11 @@ const GIVE_UP_MILLISECONDS = 1000;
 export function Diff({ before, after }: { before: string; after: string }) {
   const patch = useMemo(
     () =>
-      structuredPatch("", "", before, after, "", "", { context: 2, timeout: GIVE_UP_MILLISECONDS }),
+      structuredPatch("", "", before, after, "", "", {
+        context: 2,
+        stripTrailingCr: true,
+        timeout: GIVE_UP_MILLISECONDS,
+      }),
     [before, after],
   );
   if (!patch) return <p className="meta">These versions differ too much to compare.</p>;

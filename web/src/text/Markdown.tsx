@@ -14,7 +14,12 @@ export function Markdown({ text, workspaceId, breaks = false }: Props) {
   const box = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const element = box.current;
-    element?.replaceChildren(toHtml(text, workspaceId, breaks) ?? "");
+    try {
+      element?.replaceChildren(toHtml(text, workspaceId, breaks) ?? text);
+    } catch {
+      // Nested too deeply to parse. It must still be readable, so that it can be judged.
+      element?.replaceChildren(text);
+    }
     element?.addEventListener("click", follow);
     return () => element?.removeEventListener("click", follow);
   }, [text, workspaceId, breaks]);

@@ -3,8 +3,13 @@ import DOMPurify from "dompurify";
 import { Marked, type TokenizerAndRendererExtension } from "marked";
 
 const COMMENT = /<!--[\s\S]*?-->/g;
-const LAYOUT_TAG =
-  /&lt;(\/?(?:b|br|code|details|em|i|kbd|span|strong|sub|summary|sup|u))(?:\s[^\n]{0,200}?)?\/?&gt;/gi;
+const TAG_OR_BRACKET = /<(\/?)([a-z]+)(\s[^<>]*|\/)?>|</gi;
+const CELL_SPAN = /\s(?:col|row)span="\d{1,3}"/g;
+const LAYOUT_TAGS = new Set(
+  "b br code details div em i kbd li ol p span strong sub summary sup table tbody td th thead tr u ul".split(
+    " ",
+  ),
+);
 const SAFE_ADDRESS = /^(?:https?:|mailto:|\/node\/|\/page\?|#)/i;
 const CALLOUT = /^<p>\[!([\w-]+)\][+-]?[ \t]*([^\n]*?)(?:\n|(?=<\/p>))/;
 
@@ -18,6 +23,18 @@ const escaped = (text: string) => text.replace(/[&<>"]/g, (mark) => ENTITIES[mar
 export function headingId(text: string) {
   const heading = text.split("#").at(-1) ?? "";
   return `h-${(heading.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join("-")}`;
+}
+
+/** Words between angle brackets are text, as in `List<T>`, bar some tags that only format. */
+function layoutOnly(html: string) {
+  return html
+    .replace(COMMENT, "")
+    .trim()
+    .replace(TAG_OR_BRACKET, (tag, slash, name = "", attributes = "") =>
+      LAYOUT_TAGS.has(name.toLowerCase())
+        ? `<${slash}${name}${attributes.match(CELL_SPAN)?.join("") ?? ""}>`
+        : escaped(tag),
+    );
 }
 
 function wikilinks(workspace: string): TokenizerAndRendererExtension {
@@ -53,7 +70,7 @@ export function toHtml(markdown: string, workspaceId: string, breaks: boolean) {
   const marked = new Marked({
     breaks,
     extensions: [wikilinks(workspaceId), citations],
-    // Words between angle brackets are text, as in `List<T>`, bar a few tags that only format.
+    // By default, whatever follows a `<code>` or `<script>` tag would go unescaped.
     tokenizer: {
       tag(source) {
         const raw = this.rules.inline.tag.exec(source)?.[0];
@@ -64,8 +81,8 @@ export function toHtml(markdown: string, workspaceId: string, breaks: boolean) {
     },
     renderer: {
       html({ text, block }) {
-        const shown = escaped(text.replace(COMMENT, "")).replace(LAYOUT_TAG, "<$1>");
-        return block && shown.trim() ? `<div class="raw">${shown.trim()}</div>` : shown;
+        const shown = layoutOnly(text);
+        return block && shown.startsWith("&lt;") ? `<div class="raw">${shown}</div>` : shown;
       },
       heading({ depth, text, tokens }) {
         const tag = `h${Math.min(depth + 1, 6)}`;

@@ -104,6 +104,9 @@ function Layer({ branch }: { branch: Branch }) {
         {quote && (
           <span className="meta">in {("run" in node && node.run?.title) || node.title}</span>
         )}
+        {node.__typename === "Memory" && node.belief === "UNVERIFIED" && (
+          <span className="meta">No checked evidence</span>
+        )}
       </div>
       {sources.length > 0 && (
         <ul>
