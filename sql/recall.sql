@@ -5,17 +5,23 @@ WHERE e.workspace_id = n.workspace_id AND e.entry_id = n.id AND NOT e.replayed
   AND e.role IN ('user', 'assistant')
 LIMIT 1;
 
+-- name: speakers_starting_with
+-- For each workspace and word, the first speaker whose name starts with it.
+-- $1 a workspace, or NULL for all the caller's, $2 words
+SELECT speaker.actor
+FROM unnest((caller()).readable) AS w (id)
+CROSS JOIN unnest($2::text[]) word
+CROSS JOIN LATERAL (
+    SELECT e.actor FROM run_events e
+    WHERE e.workspace_id = w.id AND e.actor IS NOT NULL AND e.role IN ('user', 'assistant')
+      AND e.actor COLLATE "C" >= word AND e.actor COLLATE "C" < word || 'A'
+    ORDER BY e.actor COLLATE "C" LIMIT 1
+) speaker
+WHERE w.id = coalesce($1, w.id);
+
 -- name: recall_by_words
--- The best keyword matches. The first $5 of them also say who they are from.
--- $1 filter, $2 shelves, $3 terms, $4 limit
-SELECT m.workspace_id, m.id, m.score, m.full_score, said.*
-FROM bm25_matches($1, $2, $3, $4) WITH ORDINALITY m
-LEFT JOIN LATERAL (
-    SELECT turn.actor, n.agent, n.author_id
-    FROM nodes n LEFT JOIN LATERAL ({{turn_of_node}}) turn ON true
-    WHERE m.ordinality <= $5 AND n.workspace_id = m.workspace_id AND n.id = m.id
-    OFFSET 0
-) said ON true;
+-- The best keyword matches. $1 filter, $2 shelves, $3 terms, $4 limit
+SELECT * FROM bm25_matches($1, $2, $3, $4);
 
 -- name: turns_beside
 -- Turns of the conversation in the run of `turn`. Tool calls between them do not count.

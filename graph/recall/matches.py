@@ -1,5 +1,6 @@
 """How well each node matches a question by itself: by its words, and by its meaning."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -14,7 +15,6 @@ from graph.search.keywords import shelves_of
 
 _BY_WORDS = 300
 _BY_MEANING = 100
-_SPEAKERS_FROM = 40
 # The best match counts as 1 only if it is this good, or else a question with no answer would
 # make much of noise: this share of all the question's words, this far above the rest in meaning.
 _GOOD_WORD_SHARE = 0.25
@@ -43,26 +43,39 @@ class Matches:
         self.passage |= other.passage
 
 
+async def without_speakers(db: Session, question: Question, only: NodeFilter) -> str:
+    """The question as it is embedded."""
+    spellings = [spelled for word in question.words for spelled in (word, word.capitalize())]
+    rows = await db.fetch(queries.speakers_starting_with, only.workspace_id, spellings)
+    return question.without(question.names_among({row["actor"]: row["actor"] for row in rows}))
+
+
 async def find(
-    db: Session, question: Question, kinds: Sequence[NodeKind] | None, only: NodeFilter, first: int
+    db: Session,
+    terms: Sequence[str],
+    gist: str,
+    kinds: Sequence[NodeKind] | None,
+    only: NodeFilter,
+    first: int,
 ) -> Matches:
-    matches = Matches()
-    rows = await db.fetch(
-        queries.recall_by_words,
-        only.as_sql(),
-        shelves_of(kinds),
-        question.terms,
-        _BY_WORDS,
-        _SPEAKERS_FROM,
+    wanted = max(_BY_MEANING, first + 1)
+    # The model reads the question while PostgreSQL looks for its words.
+    near, rows = await asyncio.gather(
+        nearest(db, gist, only, kinds, wanted),
+        db.fetch(queries.recall_by_words, only.as_sql(), shelves_of(kinds), terms, _BY_WORDS),
+        return_exceptions=True,
     )
+    if isinstance(rows, BaseException):
+        raise rows
+    if isinstance(near, BaseException):
+        raise near
+
+    matches = Matches()
     if rows:
         best = max(rows[0]["score"], _GOOD_WORD_SHARE * rows[0]["full_score"])
         matches.strength = {row["id"]: row["score"] / best for row in rows}
         matches.workspace = {row["id"]: row["workspace_id"] for row in rows}
-
-    speakers = (await named_among(db, question, rows[:_SPEAKERS_FROM])).get("actor", ())
-    wanted = max(_BY_MEANING, first + 1)
-    if near := await nearest(db, question.without(speakers), only, kinds, wanted):
+    if near:
         similarities = [neighbour.similarity for neighbour in near.values()]
         floor = min(similarities) if len(near) == wanted else min(0, *similarities)
         lead = max(max(similarities) - floor, _GOOD_LEAD)

@@ -1,6 +1,5 @@
 """Ranks nodes for a question: their own match, what surrounds them, and who said them when."""
 
-import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -61,14 +60,15 @@ async def recall(
     if not question.terms:
         return {"hits": [], "scope": scope}
 
-    found = await matches.find(db, question, kinds, only, first)
+    gist = await matches.without_speakers(db, question, only)
+    found = await matches.find(db, question.terms, gist, kinds, only, first)
     seeds = found.best(max(_SEEDS, 2 * first))
     if question.period:
         since, until = question.period.reach
         then = replace(
             only, since=max(since, only.since or since), until=min(until, only.until or until)
         )
-        of_period = await matches.find(db, question, kinds, then, first)
+        of_period = await matches.find(db, question.terms, gist, kinds, then, first)
         found.include(of_period, _BEST_OF_PERIOD)
         seeds = list(dict.fromkeys(seeds + of_period.best(max(_SEEDS // 2, first))))
     if not seeds:
@@ -80,6 +80,8 @@ async def recall(
         node_id: row["workspace_id"]
         for row in around
         for node_id in (row["id"], *row["before"], *row["after"], *row["linked"])
+        # Two turns away, a turn with no match of its own gains too little to be shown.
+        if node_id in found.strength or node_id not in row["before"][1:] + row["after"][1:]
     }
     nodes = await db.fetch(
         queries.recall_traits,
@@ -91,7 +93,7 @@ async def recall(
     )
     scores = _with_surroundings(found, around, {node["id"]: node for node in nodes})
     named = await matches.named_among(db, question, nodes)
-    usual_size = statistics.fmean([node["size"] + 1 for node in nodes] or [1])
+    usual_size = sum(node["size"] for node in nodes) / max(len(nodes), 1) + 1
     for node in nodes:
         scores[node["id"]] *= _weight(node, question, named, usual_size)
 
@@ -108,34 +110,29 @@ def _with_surroundings(
 ) -> dict[str, float]:
     """Each node's own match, plus shares of its neighbours' and its run's."""
     own = found.strength
-    # For each node, its best gain from each side: before it, after it, further off, and by link.
-    gains: dict[str, dict[str, float]] = defaultdict(dict)
-
-    def lend(giver: str, taker: str, side: str, share: float) -> None:
-        gains[taker][side] = max(gains[taker].get(side, 0), share * own.get(giver, 0))
-
-    for row in around:
-        seed = row["id"]
-        pairs = [
-            *((turn, seed) for turn in row["before"][:1]),
-            *((seed, t) for t in row["after"][:1]),
-        ]
-        for earlier, later in pairs:
-            asks = earlier in nodes and nodes[earlier]["asks"]
-            lend(earlier, later, "before", _FROM_QUESTION_BEFORE if asks else _FROM_TURN_BEFORE)
-            lend(later, earlier, "after", _FROM_TURN_AFTER)
-        further = [
-            (turn, "further", _FROM_TWO_TURNS_AWAY) for turn in row["before"][1:] + row["after"][1:]
-        ]
-        for other, side, share in further + [(n, "link", _FROM_LINKED) for n in row["linked"]]:
-            lend(seed, other, side, share)
-            lend(other, seed, side, share)
+    gains: dict[str, float] = defaultdict(float)
+    adjoining = {(turn, row["id"]) for row in around for turn in row["before"][:1]}
+    adjoining |= {(row["id"], turn) for row in around for turn in row["after"][:1]}
+    two_apart = [(row["id"], t) for row in around for t in row["before"][1:] + row["after"][1:]]
+    linked = [(row["id"], other) for row in around for other in row["linked"]]
+    for earlier, later in sorted(adjoining):
+        asks = earlier in nodes and nodes[earlier]["asks"]
+        gains[later] += (_FROM_QUESTION_BEFORE if asks else _FROM_TURN_BEFORE) * own.get(earlier, 0)
+        gains[earlier] += _FROM_TURN_AFTER * own.get(later, 0)
+    # Only the best of these counts, or a node with many links would win every time.
+    for pairs, share in ((two_apart, _FROM_TWO_TURNS_AWAY), (linked, _FROM_LINKED)):
+        best: dict[str, float] = defaultdict(float)
+        for one, other in pairs:
+            best[one] = max(best[one], own.get(other, 0))
+            best[other] = max(best[other], own.get(one, 0))
+        for node_id, strength in best.items():
+            gains[node_id] += share * strength
 
     best_of_run: dict[str, float] = defaultdict(float)
     for node_id, node in nodes.items():
         best_of_run[node["run_id"]] = max(best_of_run[node["run_id"]], own.get(node_id, 0))
     return {
-        node_id: sum(gains[node_id].values())
+        node_id: gains[node_id]
         + (
             own.get(node_id, 0) + _FROM_BEST_OF_RUN * best_of_run[node["run_id"]]
             if node["run_id"]
@@ -150,8 +147,9 @@ def _weight(node: Row, question: Question, named: Named, usual_size: float) -> f
     if node["run_id"]:
         # "Thanks!" stands beside the answer as often as the answer does.
         weight *= min((node["size"] + 1) / usual_size, 2) ** 0.2
-    if any(node[facet] and node[facet] not in values for facet, values in named.items()):
-        weight *= _FROM_SOMEONE_ELSE
+    for facet, values in named.items():
+        if node[facet] and node[facet] not in values:
+            weight *= _FROM_SOMEONE_ELSE
     if question.period:
         weight *= 1 + (_IN_PERIOD - 1) * question.period.closeness(node["occurred_at"])
     if question.asks_when and node["tells_time"]:

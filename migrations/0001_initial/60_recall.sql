@@ -1,5 +1,8 @@
 -- BM25 over the keyword index, with statistics from the caller's own workspaces alone.
 
+CREATE INDEX speakers_by_name ON run_events (workspace_id, (actor COLLATE "C"))
+WHERE actor IS NOT NULL AND role IN ('user', 'assistant');
+
 -- The best nodes that hold any of the terms. Runs as the owner, as keyword_matches does.
 --
 -- Its cost does not follow the size of the store: a term's frequency is counted in the newest
