@@ -105,11 +105,14 @@ def test_a_bad_setting_is_named(monkeypatch, variable, value):
         load_settings()
 
 
-def test_a_browser_gets_graphiql_from_this_server_alone(http):
-    page = http.get("/", headers={"Accept": "text/html"}, follow_redirects=True)
+@pytest.mark.parametrize(
+    ("path", "app"), [("/", "explorer"), ("/node/p_1/why", "explorer"), ("/graphql", "graphiql")]
+)
+def test_a_browser_gets_its_page_from_this_server_alone(http, path, app):
+    page = http.get(path, headers={"Accept": "text/html"})
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
     assets = re.findall(r'(?:src|href)="([^"]+)"', page.text)
-    assert "/assets/graphiql.js" in assets
+    assert f"/assets/{app}.js" in assets
     for asset in [*assets, "/assets/graphql.worker.js"]:
         assert asset.startswith("/assets/")
         assert http.get(asset).status_code == 200

@@ -38,7 +38,8 @@ def serve(
             typer.echo(f"The import failed: {error}", err=True)
 
     def print_link(url: str) -> None:
-        typer.echo(f"OceanDB is serving {url}/graphql\nSign in: {url}/#token={home.token()}")
+        typer.echo(f"The API, and GraphiQL once you are signed in: {url}/graphql")
+        typer.echo(f"Sign in to the explorer: {url}/#token={home.token()}")
 
     with process.listen(host, port) as listener, home.claim():
         process.run(
