@@ -6,7 +6,7 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
-from graph import accounts, tokens, workspaces
+from graph import accounts, logins, tokens, workspaces
 from graph.database import Row, Session
 from graph.workspaces import Role, WorkspaceKind
 from resolvers.arguments import about, described, optional
@@ -73,6 +73,12 @@ class NewToken:
         description="Send it as `Authorization: Bearer SECRET`. It cannot be read again."
     )
     token: Token = column(description="What it may do.")
+
+
+@strawberry.type(description="A PostgreSQL login with a token's rights.")
+class SqlLogin:
+    name: str = column(description="The role to connect as.")
+    database: str = column(description="The database to connect to.")
 
 
 async def _tokens(db: Session, users: list[str]) -> list[list[Row]]:
@@ -156,6 +162,12 @@ async def _revoke_token(db: Session, id: Annotated[ID, about("The token's id.")]
     return await tokens.revoke(db, id)
 
 
+async def _open_sql_login(
+    db: Session, password: Annotated[str, about("32 to 200 random ASCII characters.")]
+) -> Row:
+    return await logins.open_own(db, password)
+
+
 @strawberry.type
 class AccountQueries:
     viewer: Viewer = root(_viewer, description="Who you are, and which workspaces you reach.")
@@ -180,6 +192,11 @@ class AccountMutations:
     )
     create_token: NewToken | None = action(
         _create_token, description="Make a token for yourself or one of your agents. For people."
+    )
+    open_sql_login: SqlLogin | None = action(
+        _open_sql_login,
+        description="Give this token a PostgreSQL login, or set its password again. It reads "
+        "content, inserts entries and insights, and ends with the token. `oceandb sql` calls this.",
     )
     revoke_token: Token | None = action(
         _revoke_token, description="End a token at once. Any token may end itself."

@@ -21,6 +21,7 @@ described(
     CONSOLIDATE="Turns candidates into memories, and keeps generated pages current.",
     EMBED="Makes text findable by its meaning.",
     EXPIRE="Retires memories whose time has passed.",
+    INDEX="Makes what an SQL login wrote findable.",
 )
 described(
     JobStatus,

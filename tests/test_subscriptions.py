@@ -178,7 +178,8 @@ async def test_job_progress_comes_at_once_and_when_it_differs(served, ada, drain
         await socket.subscribe("subscription { jobProgress { counts { pending } jobs { kind } } }")
         assert await socket.value() == {"counts": {"pending": 0}, "jobs": []}
         await ada.entry("To embed")
-        assert await socket.value() == {"counts": {"pending": 1}, "jobs": [{"kind": "EMBED"}]}
+        queued = await socket.value()
+        assert queued["counts"]["pending"] and {"kind": "EMBED"} in queued["jobs"]
 
         async def save():
             return None
@@ -187,7 +188,7 @@ async def test_job_progress_comes_at_once_and_when_it_differs(served, ada, drain
             return save
 
         await drain(ada, handlers={"embed": finish})
-        while (await socket.value())["jobs"]:
+        while {"kind": "EMBED"} in (await socket.value())["jobs"]:
             pass
 
 

@@ -14,6 +14,7 @@ class JobKind(StrEnum):
     CONSOLIDATE = "consolidate"
     EMBED = "embed"
     EXPIRE = "expire"
+    INDEX = "index"
 
 
 @dataclass(frozen=True, slots=True)

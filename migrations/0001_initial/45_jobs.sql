@@ -1,7 +1,7 @@
 -- Durable background work. docs/jobs.md tells how it runs.
 
 CREATE DOMAIN job_kind AS text COLLATE "C"
-CHECK (VALUE IN ('extract', 'consolidate', 'embed', 'expire'));
+CHECK (VALUE IN ('extract', 'consolidate', 'embed', 'expire', 'index'));
 
 CREATE TABLE jobs (
     workspace_id text COLLATE "C" REFERENCES workspaces ON DELETE CASCADE,

@@ -3,6 +3,7 @@
 from graph.embeddings.job import embed
 from graph.extraction import LanguageModel
 from graph.jobs import Handler, JobKind
+from graph.logins import index_written
 from graph.pipeline.consolidating import consolidate
 from graph.pipeline.expiring import expire
 from graph.pipeline.extracting import Extractor
@@ -15,6 +16,7 @@ def handlers(settings: Settings) -> dict[JobKind, Handler]:
         JobKind.EXTRACT: Extractor(_language_model(settings)),
         JobKind.CONSOLIDATE: consolidate,
         JobKind.EXPIRE: expire,
+        JobKind.INDEX: index_written,
     }
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import uvloop
 
+from graph import logins
 from graph.database import Database
 from graph.embeddings import models
 from graph.embeddings.embedder import Embedder
@@ -55,6 +56,6 @@ async def _work(settings: Settings, database_url: str, child: bool) -> None:
         # A child that was started again must not undo a later choice.
         if not child:
             await models.choose(database, settings.embedding_model, settings.embedding_url)
-        await Worker(database, handlers(settings), options, [models.tend]).run()
+        await Worker(database, handlers(settings), options, [models.tend, logins.close_ended]).run()
     finally:
         await database.close()

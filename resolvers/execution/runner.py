@@ -184,7 +184,7 @@ class Runner:
             default_field_resolver,
             is_awaitable=optimized_is_awaitable,  # type: ignore[arg-type]
         )
-        outcome = executor.execute_operation()
+        outcome: Any = executor.execute_operation()
         result: ExecutionResult = await outcome if optimized_is_awaitable(outcome) else outcome
         # After a failure the stock executor leaves resolvers running, and they use the store.
         while executor.background_futures:
