@@ -4,3 +4,6 @@ SELECT w.id, w.slug
 FROM workspaces w JOIN workspace_members m ON m.workspace_id = w.id
 WHERE m.user_id = $1
 ORDER BY w.id;
+
+-- name: all_users
+SELECT id, name FROM users ORDER BY id;

@@ -9,7 +9,20 @@ import sys
 import typer
 
 from graph.errors import OceanError
-from oceandb.cli import accounts, agents, demo, importing, jobs, query, serving
+from oceandb.cli import (
+    accounts,
+    agents,
+    demo,
+    importing,
+    jobs,
+    keeping,
+    memory,
+    query,
+    serving,
+    sql,
+    workspaces,
+)
+from oceandb.cli.output import printable
 
 app = typer.Typer(
     help="One memory for all your AI agents: a typed link graph, served as GraphQL.",
@@ -23,8 +36,16 @@ app.command()(serving.stop)
 app.command()(jobs.status)
 app.command()(jobs.worker)
 app.command("import")(importing.import_)
+app.command()(keeping.backup)
+app.command()(keeping.restore)
+app.command()(keeping.doctor)
 app.command()(demo.demo)
+app.command()(memory.recall)
+app.command()(memory.remember)
+app.command()(memory.show)
+app.command()(memory.why)
 app.command()(query.query)
+app.command()(sql.sql)
 app.command()(agents.connect)
 app.command()(agents.disconnect)
 app.command()(agents.bind)
@@ -32,10 +53,12 @@ app.command()(agents.unbind)
 app.command()(agents.mcp)
 app.add_typer(accounts.user, name="user")
 app.add_typer(accounts.token, name="token")
+app.add_typer(workspaces.workspace, name="workspace")
+app.add_typer(workspaces.member, name="member")
 
 
 def main() -> None:
     try:
         app(prog_name="oceandb")
     except (OceanError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(printable(f"Error: {error}"))

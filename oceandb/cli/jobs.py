@@ -1,11 +1,11 @@
 """Commands for background work."""
 
-import json
 from typing import Annotated, Any
 
 import typer
 
 from graph.errors import BadInput
+from oceandb.cli import output
 
 _STATUS = """{
   jobCounts { pending running failed }
@@ -34,7 +34,7 @@ def worker() -> None:
 
 
 def status(
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: output.AsJson = False,
     retry: Annotated[bool, typer.Option("--retry", help="First retry the failed jobs.")] = False,
 ) -> None:
     """Show unfinished jobs, their progress and their errors. Exits with 1 if any has failed."""
@@ -45,7 +45,7 @@ def status(
         if retry:
             client.execute("mutation { retryJobs }")
         report = {"url": client.url, **client.execute(_STATUS)}
-    typer.echo(json.dumps(report, indent=2) if as_json else "\n".join(_lines(report)))
+    output.report(report, _lines(report), as_json)
     if report["jobCounts"]["failed"]:
         raise typer.Exit(1)
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from graph.errors import BadInput
+from oceandb.cli.output import print_json, printable
 
 
 def query(
@@ -30,9 +31,9 @@ def query(
             raise BadInput("Standard input is not UTF-8 text.") from error
     with connect(load_settings()) as client:
         response = client.request(document, values, operation)
-    typer.echo(json.dumps(response, indent=2, ensure_ascii=False).encode(errors="replace"))
+    print_json(response)
     for failure in response.get("errors", ()):
-        typer.echo(f"Error: {failure['message']}", err=True)
+        typer.echo(printable(f"Error: {failure['message']}"), err=True)
     if response.get("errors"):
         raise typer.Exit(1)
 
