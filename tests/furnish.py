@@ -32,6 +32,12 @@ async def furnish(person, word):
     doubtful = await owner.entry(word)
     await owner.link(derived, "DERIVED_FROM", doubtful)
     await owner.ask(belief.RETRACT, id=doubtful)
+    await belief.save_page(owner, f"{word} page", f"#{word} [[{word} note]]", projectIds=[project])
+    vault = (await write('openVault(root: "/WORD", whole: true) { id }'))["id"]
+    await write(
+        'importNotes(vaultId: $v, notes: [{path: "WORD note.md", content: "WORD"}]) { outcome }',
+        v=vault,
+    )
     await belief.remember(owner, f"{word} recurs", topic=word)
     await belief.remember(owner, f"{word} returns", topic=word)
     return team

@@ -12,9 +12,12 @@ import asyncpg
 import pytest
 
 from graph.database import Database
+from graph.embeddings import models
+from graph.embeddings.embedder import Embedder
 from resolvers.api import Api
+from tests.background import run_jobs
 from tests.calls import MUTATIONS, QUERIES
-from tests.furnish import furnish
+from tests.furnish import furnish, leave_work
 from tests.people import Caller, add_person
 
 SECRET = "xylophone"
@@ -73,13 +76,24 @@ async def survey(caller):
     }
 
 
+async def furnish_in_mid_work(person, word):
+    """Some of its jobs are done, and some still queued."""
+    team = await furnish(person, word)
+    await run_jobs(person.api.database, team)
+    await leave_work(person, team, word)
+    return team
+
+
 @pytest.fixture(scope="module")
 async def world(new_database):
     database = await Database.connect(await new_database())
     victim, intruder = await add_person(Api(database)), await add_person(Api(database))
-    intruders_team = await furnish(intruder, "harmless")
+    database.embedder = Embedder()
+    await models.choose(database, None)
+    intruders_team = await furnish_in_mid_work(intruder, "harmless")
+    await run_jobs(database, intruders_team)
     unaware = await survey(intruder)
-    team = await furnish(victim, SECRET)
+    team = await furnish_in_mid_work(victim, SECRET)
     async with database.admin() as db:
         relations = await db.fetch(RELATIONS)
     yield World(database, victim, intruder, team, intruders_team, relations, unaware)
@@ -132,7 +146,7 @@ async def run_as(world, caller, statement, *args):
     async with world.database.session(caller.token) as db:
         try:
             return await db.write(lambda: db.fetch(statement, *args))
-        except asyncpg.InsufficientPrivilegeError:
+        except (asyncpg.InsufficientPrivilegeError, asyncpg.GeneratedAlwaysError):
             return None
 
 
