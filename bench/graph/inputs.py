@@ -60,15 +60,19 @@ async def draw(database_url: str, member: Member) -> Inputs:
         linked=[{"id": node_id} for node_id in linked[:COUNT]],
         well_linked=[{"id": node["id"]} for node in sample if node["links"] >= 15][:COUNT],
         projects=[{"workspace": home, "project": project["id"]} for project in projects],
-        searches=[
-            {"words": " ".join(dict.fromkeys(text.words(rng, 1 + n % 2)))} for n in range(COUNT)
-        ],
+        searches=[{"words": _query(rng, 1 + n % 2)} for n in range(COUNT)],
         common_words=[{"words": word} for word in rng.sample(text.VOCABULARY[:100], 100)],
         rare_words=[{"words": word} for word in rng.sample(text.VOCABULARY[5_000:], COUNT)],
         far_apart=far_apart,
         drafts=[drafts(1) for _ in range(COUNT)],
         batches=[drafts(1_000) for _ in range(4)],
     )
+
+
+def _query(rng: random.Random, count: int) -> str:
+    """Distinct words. `or` would be an operator."""
+    words = dict.fromkeys(word for word in text.words(rng, count + 10) if word != "or")
+    return " ".join(list(words)[:count])
 
 
 def _draft(rng: random.Random, workspace_id: str, tags: list[str]) -> dict[str, Any]:

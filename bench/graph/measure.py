@@ -60,16 +60,19 @@ def against_peers(effort: Effort) -> dict[str, Any]:
         api = Api(loop.run(Database.connect(data.url)))
         stack.callback(lambda: loop.run(api.database.close()))
 
+        for workload in workloads.READS + workloads.WRITES:
+            count = effort.checked if workload in workloads.READS else 1
+            _require_agreement(workload, running, member, getattr(drawn, workload.inputs)[:count])
+
         def measured(workload: Workload) -> dict[str, Any]:
             print(f"Timing: {workload.name}", file=sys.stderr)
             reads, variables = workload in workloads.READS, getattr(drawn, workload.inputs)
-            checked = variables[: effort.checked if reads else 1]
-            _require_agreement(workload, running, member, checked)
             contestants = {
                 name: _over_http(server, member, _question(workload, name), variables)
                 for name, server in running.items()
             }
             if reads:
+                checked = variables[: effort.checked]
                 contestants["sql"] = _replayed(loop, api, member, workload.ours, checked)
             for name in ("postgraphile", "oceandb"):
                 contestants[name](max(CONNECTIONS), effort.warm_up_seconds if reads else 0.5)
