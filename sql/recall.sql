@@ -51,7 +51,11 @@ LEFT JOIN LATERAL ({{turn_of_node}}) turn ON true;
 -- What ranking needs to know of each of these nodes that passes the filter.
 -- $1 filter, $2 kinds, $3 workspaces, $4 nodes, $5 words that tell a time, as a tsquery
 SELECT n.workspace_id, n.id, n.title, n.state, n.occurred_at, n.agent, n.author_id,
-       turn.run_id, turn.actor, opening.*,
+       turn.run_id, opening.*,
+       CASE WHEN n.kind <> 'memory' THEN turn.actor ELSE (
+           SELECT nullif(m.speaker, m.author_id) FROM memory_items m
+           WHERE m.workspace_id = n.workspace_id AND m.memory_id = n.id
+       ) END AS actor,
        coalesce((
            SELECT true FROM stale_marks s
            WHERE s.workspace_id = n.workspace_id AND s.node_id = n.id LIMIT 1

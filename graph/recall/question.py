@@ -17,7 +17,9 @@ _FUNCTION_WORDS = """
     this those through to too under until up us very was we were what when where which while who
     whom whose why will with would you your
 """
-_FUNCTION_TERMS = frozenset(terms.sequence(_FUNCTION_WORDS))
+# A question uses these to frame what it wants, and the answer does not repeat them.
+_FRAMING_WORDS = "say said tell told mention kind sort thing happen"
+_FUNCTION_TERMS = frozenset(terms.sequence(f"{_FUNCTION_WORDS} {_FRAMING_WORDS}"))
 # These name a role, and are as often the subject of a question as its speaker.
 _NOT_NAMES = frozenset([*_FUNCTION_WORDS.split(), "user", "assistant", "agent", "human", "system"])
 _ASKS_WHEN = re.compile(

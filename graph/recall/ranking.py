@@ -34,16 +34,17 @@ _FROM_BEST_OF_RUN = 0.4
 _GENERATED = 0.25
 _FROM_LINKED = 0.2
 # About what a well-matching turn gains from its run, so that a node with no run can compete.
-_STANDING_ALONE = 1.6
+_STANDING_ALONE = 1.5
 
 _FROM_SOMEONE_ELSE = 0.5
 _IN_PERIOD = 3
 _BEST_OF_PERIOD = 0.4
+_LONG_ENOUGH = 2
 _TELLS_TIME = 1.2
 _STALE = 0.7
 _BY_STATE = {"fact": 1.4, "inference": 1.15, "pinned": 1.15}
 # A run is known by its first prompt, which is a turn as well.
-_RUN = 0.4
+_RUN = 0.3
 
 
 class Recalled(TypedDict):
@@ -146,7 +147,7 @@ def _weight(node: Row, question: Question, named: Named, usual_size: float) -> f
     weight = _BY_STATE.get(node["state"], 1)
     if node["run_id"]:
         # "Thanks!" stands beside the answer as often as the answer does.
-        weight *= min((node["size"] + 1) / usual_size, 2) ** 0.2
+        weight *= min((node["size"] + 1) / usual_size, _LONG_ENOUGH) ** 0.2
     for facet, values in named.items():
         if node[facet] and node[facet] not in values:
             weight *= _FROM_SOMEONE_ELSE
