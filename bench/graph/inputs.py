@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bench import text
-from bench.graph.store import Member
+from bench.loading import Member
 from graph import paths
 from graph.database import Database
 from graph.edges import Direction

@@ -16,8 +16,8 @@ import uvloop
 from bench import servers, timing
 from bench.graph import bare_sql, inputs, postgraphile, store, workloads
 from bench.graph.inputs import Inputs, Variables
-from bench.graph.store import Member
 from bench.graph.workloads import Question, Workload
+from bench.loading import Member
 from bench.timing import Timing
 from graph.database import Database
 from resolvers.api import Api

@@ -13,43 +13,15 @@ from pathlib import Path
 import asyncpg
 import orjson
 
-from bench import text
+from bench import loading, text
 from bench.graph import generate
-from graph import accounts, migrate, tokens
-from graph.database import Database, Session
+from bench.loading import Member, cache_folder
 from graph.resources import data_folder
 from graph.search import index, terms
 from oceandb.postgres.cluster import DATABASE, OWNER, SUPERUSER, Cluster
 from oceandb.settings import load_settings
 
 SMALL_WORKSPACE = 1_000
-_WHILE_LOADING = {
-    "fsync": "off",
-    "full_page_writes": "off",
-    "max_wal_size": "1GB",
-    "maintenance_work_mem": "1GB",
-}
-# Foreign keys, and the indexes that no ON CONFLICT can need, are cheaper to build at the end.
-_DEFERRED = """
-    SELECT format('DROP INDEX %s', indexrelid::regclass), pg_get_indexdef(indexrelid)
-    FROM pg_index JOIN pg_class c ON c.oid = indrelid
-    WHERE c.relnamespace = 'public'::regnamespace AND NOT indisunique
-    UNION ALL
-    SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
-           format('ALTER TABLE %s ADD CONSTRAINT %I %s',
-                  conrelid::regclass, conname, pg_get_constraintdef(oid))
-    FROM pg_constraint
-    WHERE connamespace = 'public'::regnamespace
-      AND (contype = 'f' OR contype = 'u' AND conrelid = 'links'::regclass)
-"""
-
-
-@dataclass(frozen=True, slots=True)
-class Member:
-    """A user with an agent's token, and the workspace that their requests are about."""
-
-    token: str
-    workspace_id: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +30,6 @@ class Store:
     url: str
     # By the name of the workspace.
     members: dict[str, Member]
-
-
-def cache_folder() -> Path:
-    return load_settings().cache / "bench"
 
 
 @contextmanager
@@ -76,12 +44,12 @@ def opened(nodes: int) -> Iterator[Store]:
         for outdated in cache_folder().glob(f"graph-{nodes}-*"):
             Cluster(outdated, settings.cache).stop()
             shutil.rmtree(outdated)
-        with _running(Cluster(folder, settings.cache, settings.conda_channel, _WHILE_LOADING)) as c:
+        with loading.cluster(folder, loading.UNSAFE_AND_QUICK) as c:
             members = asyncio.run(_load(c.url(), nodes))
         members_file.write_bytes(orjson.dumps(members))
         print(f"Loaded in {time.monotonic() - started:.0f} s", file=sys.stderr)
     saved = orjson.loads(members_file.read_bytes())
-    with _running(Cluster(folder, settings.cache, settings.conda_channel)) as cluster:
+    with loading.cluster(folder) as cluster:
         yield Store(cluster, cluster.url(), {name: Member(**each) for name, each in saved.items()})
 
 
@@ -111,59 +79,22 @@ def _recipe() -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
-@contextmanager
-def _running(cluster: Cluster) -> Iterator[Cluster]:
-    try:
-        cluster.start()
-        yield cluster
-    finally:
-        cluster.stop()
-
-
 async def _load(url: str, nodes: int) -> dict[str, Member]:
     sizes = {"small": SMALL_WORKSPACE}
     if nodes > SMALL_WORKSPACE:
         sizes |= {"second": nodes // 20, "third": nodes // 25}
         sizes["large"] = nodes - sum(sizes.values())
-    await migrate.upgrade(url)
-    database = await Database.connect(url, pool_size=1)
-    connection = await asyncpg.connect(url)
-    deferred = await connection.fetch(_DEFERRED)
-    for drop, _ in deferred:
-        await connection.execute(drop)
-
     members = {}
-    for name, size in sizes.items():
-        async with database.admin() as db:
-            user_id, members[name] = await _add_member(db, name)
-        workspace = generate.Workspace(name, members[name].workspace_id, user_id, size)
-        await _copy(connection, workspace.labels())
-        for rows, documents in workspace.nodes():
-            await _copy(connection, rows)
-            async with database.session(members[name].token) as db, db.transaction():
-                await index.write(db, documents)
-        for rows in workspace.links():
-            await _copy(connection, rows)
-
-    await connection.execute("ANALYZE")
-    for _, create in deferred:
-        await connection.execute(create)
-    await connection.execute("VACUUM (FREEZE, ANALYZE)")
-    await connection.close()
-    await database.close()
+    async with loading.in_bulk(url) as (database, connection):
+        for name, size in sizes.items():
+            async with database.admin() as db:
+                user_id, members[name] = await loading.add_member(db, name)
+            workspace = generate.Workspace(name, members[name].workspace_id, user_id, size)
+            await loading.copy(connection, workspace.labels())
+            for rows, documents in workspace.nodes():
+                await loading.copy(connection, rows)
+                async with database.session(members[name].token) as db, db.transaction():
+                    await index.write(db, documents)
+            for rows in workspace.links():
+                await loading.copy(connection, rows)
     return members
-
-
-async def _add_member(db: Session, name: str) -> tuple[str, Member]:
-    """A user who has a personal workspace and a shared one, so that reads span two."""
-    user_id = (await accounts.add_user(db, name))["id"]
-    home = await db.fetchval("SELECT found_workspace($1, 'shared', $2, $2)", user_id, name)
-    issued = await tokens.issue(db, user_id, tokens.TokenDraft(agent="bench"))
-    return user_id, Member(issued["secret"], home)
-
-
-async def _copy(connection: "asyncpg.Connection[asyncpg.Record]", tables: generate.Rows) -> None:
-    for table, rows in tables.items():
-        if rows:
-            records = [tuple(row.values()) for row in rows]
-            await connection.copy_records_to_table(table, columns=list(rows[0]), records=records)

@@ -12,7 +12,7 @@ import asyncpg
 import rattler
 
 from bench import servers
-from bench.graph.store import cache_folder
+from bench.loading import cache_folder
 from graph.queries import queries
 from oceandb.settings import load_settings
 
