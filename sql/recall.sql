@@ -20,8 +20,9 @@ CROSS JOIN LATERAL (
 WHERE w.id = coalesce($1, w.id);
 
 -- name: recall_by_words
--- The best keyword matches. $1 filter, $2 shelves, $3 terms, $4 limit
-SELECT * FROM bm25_matches($1, $2, $3, $4);
+-- The best keyword matches. $1 filter, $2 shelves, $3 terms, $4 limit,
+-- $5 the most nodes to read for each term, or NULL
+SELECT * FROM bm25_matches($1, $2, $3, $4, $5);
 
 -- name: turns_beside
 -- Turns of the conversation in the run of `turn`. Tool calls between them do not count.

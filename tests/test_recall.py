@@ -134,8 +134,9 @@ async def test_tool_output_does_not_crowd_out_the_conversation(person):
 
 
 async def test_a_filter_is_not_starved_by_what_it_leaves_out(person):
+    for _ in range(4):
+        await person.entries(*["tide"] * 1000)
     wanted = await person.entries(*[{"content": "tide and more words", "tags": ["few"]}] * 5)
-    await person.entries(*["tide"] * 1000)
     assert set(await recalled(person, "tide", filter={"tags": ["few"]})) == set(wanted)
 
 

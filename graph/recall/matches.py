@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from graph import accounts
 from graph.database import Row, Session
@@ -15,6 +16,7 @@ from graph.search.keywords import shelves_of
 
 _BY_WORDS = 300
 _BY_MEANING = 100
+_FIRST_READING = 3_000
 # The best match counts as 1 only if it is this good, or else a question with no answer would
 # make much of noise: this share of all the question's words, this far above the rest in meaning.
 _GOOD_WORD_SHARE = 0.25
@@ -62,7 +64,7 @@ async def find(
     # The model reads the question while PostgreSQL looks for its words.
     near, rows = await asyncio.gather(
         nearest(db, gist, only, kinds, wanted),
-        db.fetch(queries.recall_by_words, only.as_sql(), shelves_of(kinds), terms, _BY_WORDS),
+        _by_words(db, terms, kinds, only, first),
         return_exceptions=True,
     )
     if isinstance(rows, BaseException):
@@ -85,6 +87,24 @@ async def find(
             matches.workspace[node_id] = neighbour.workspace_id
             matches.passage[node_id] = neighbour.ordinal
     return matches
+
+
+async def _by_words(
+    db: Session,
+    terms: Sequence[str],
+    kinds: Sequence[NodeKind] | None,
+    only: NodeFilter,
+    first: int,
+) -> list[Row]:
+    """Under a filter that few nodes pass, common words are read to their end only if need be."""
+    look_up = partial(
+        db.fetch, queries.recall_by_words, only.as_sql(), shelves_of(kinds), terms, _BY_WORDS
+    )
+    if only.project_id or only.tags or only.since or only.until or only.as_of:
+        rows = await look_up(_FIRST_READING)
+        if len(rows) >= first:
+            return rows
+    return await look_up(None)
 
 
 async def named_among(db: Session, question: Question, rows: Sequence[Row]) -> Named:

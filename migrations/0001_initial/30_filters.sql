@@ -90,6 +90,8 @@ BEGIN ATOMIC
       AND CASE
           WHEN cardinality(labels) = 0 THEN true
           WHEN n.kind = 'memory' THEN labels = ARRAY[coalesce(n.project_id, (f).project_id)]
+          -- Only a page has its projects in another table.
+          WHEN n.kind <> 'page' AND labels = ARRAY[(f).project_id] THEN n.project_id = (f).project_id
           ELSE labels <@ ARRAY(
               SELECT l.label_id FROM node_labels l
               WHERE l.workspace_id = n.workspace_id AND l.node_id = n.id

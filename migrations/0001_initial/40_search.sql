@@ -23,9 +23,12 @@ CREATE TABLE search_segments (
     -- How many nodes, and terms, were filed here.
     nodes integer NOT NULL DEFAULT 0,
     length bigint NOT NULL DEFAULT 0,
+    -- When they happened, so that a search within dates passes other segments by.
+    earliest timestamptz,
+    latest timestamptz,
     PRIMARY KEY (workspace_id, shelf, seed)
 ) WITH (fillfactor = 50);
-CALL protect('search_segments', 'INSERT, UPDATE (nodes, length)');
+CALL protect('search_segments', 'INSERT, UPDATE (nodes, length, earliest, latest)');
 
 -- All the terms of a node in one row, so that words far apart in a long page match together.
 CREATE TABLE node_terms (
@@ -86,9 +89,15 @@ BEGIN
         SET (length, keys, counts) = (excluded.length, excluded.keys, excluded.counts)
     )
     UPDATE search_segments s
-    SET (nodes, length) = (
-        SELECT s.nodes + count(*), s.length + coalesce(sum(g.length), 0)
-        FROM given g WHERE g.earlier_seed IS NULL
+    SET (nodes, length, earliest, latest) = (
+        SELECT s.nodes + count(*), s.length + coalesce(sum(g.length), 0),
+               least(s.earliest, min(n.occurred_at)), greatest(s.latest, max(n.occurred_at))
+        FROM given g
+        CROSS JOIN LATERAL (
+            SELECT n.occurred_at FROM nodes n WHERE n.workspace_id = workspace AND n.id = g.node_id
+            OFFSET 0
+        ) n
+        WHERE g.earlier_seed IS NULL
     )
     WHERE s.workspace_id = workspace AND s.shelf = on_shelf AND s.seed = open_seed;
 END $$;
@@ -106,6 +115,8 @@ BEGIN ATOMIC
         FROM search_segments g
         WHERE g.workspace_id = scope.workspace_id AND array_position(shelves, g.shelf) IS NOT NULL
           AND (g.shelf = 'memory' OR NOT scope.only_memories)
+          AND g.latest >= coalesce((f).since, '-infinity')
+          AND g.earliest <= coalesce((f).until, 'infinity')
     ) s
     ORDER BY s.shelf = 'tool', s.age, s.nodes, s.seed;
 END;

@@ -7,8 +7,11 @@ WHERE actor IS NOT NULL AND role IN ('user', 'assistant');
 --
 -- Its cost does not follow the size of the store: a term's frequency is counted in the newest
 -- segments, and candidates are gathered rarest term first, up to a limit. A common term adds to
--- every candidate's score even when it brought in few of them.
-CREATE FUNCTION bm25_matches(f node_filter, shelves text[], terms text[], most integer)
+-- every candidate's score even when it brought in few of them. `most_read` bounds the nodes that
+-- are tried against the filter for each term.
+CREATE FUNCTION bm25_matches(
+    f node_filter, shelves text[], terms text[], most integer, most_read integer
+)
 RETURNS TABLE (workspace_id text, id text, score float8, full_score float8)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
@@ -41,15 +44,18 @@ BEGIN
         SELECT DISTINCT ON (c.node_id) c.* FROM (
             SELECT c.* FROM probes p
             CROSS JOIN LATERAL (
-                SELECT t.workspace_id, t.node_id, t.length, t.keys, t.counts,
-                       s.keys AS term_keys, s.shelf, s.usual_length
-                FROM (SELECT * FROM segments ORDER BY ordinality OFFSET 0) s
+                SELECT held.* FROM (
+                    SELECT t.workspace_id, t.node_id, t.length, t.keys, t.counts,
+                           s.keys AS term_keys, s.shelf, s.usual_length, s.labels
+                    FROM (SELECT * FROM segments ORDER BY ordinality OFFSET 0) s
+                    CROSS JOIN LATERAL (
+                        SELECT * FROM node_terms t WHERE t.keys @> s.keys[p.low:p.high] OFFSET 0
+                    ) t
+                    LIMIT most_read
+                ) held
                 CROSS JOIN LATERAL (
-                    SELECT * FROM node_terms t WHERE t.keys @> s.keys[p.low:p.high] OFFSET 0
-                ) t
-                CROSS JOIN LATERAL (
-                    SELECT FROM filtered_nodes(f, s.labels) n
-                    WHERE n.workspace_id = s.workspace_id AND n.id = t.node_id
+                    SELECT FROM filtered_nodes(f, held.labels) n
+                    WHERE n.workspace_id = held.workspace_id AND n.id = held.node_id
                     OFFSET 0
                 ) passing
                 LIMIT 750
