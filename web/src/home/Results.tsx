@@ -28,7 +28,8 @@ export const SEARCH = graphql(
   [CARD],
 );
 
-const MARKDOWN = /(?<!\S)(?:#{1,6} |\[!\w+\] |```\w*)|`|\*\*|\[\[|\]\]/g;
+// Snippets are cut from stored text, so their markup is broken off and only in the way.
+const MARKDOWN = /^--- .*? --- |(?<!\S)(?:#{1,6} |\[!\w+\] |```\w*|\| )|`|\*\*|\[\[|\]\]/g;
 const WHILE_TYPING = { keepPreviousData: true };
 
 export function Results(props: { query: string; filter: Filter; kind: NodeKind | undefined }) {
