@@ -19,6 +19,7 @@ from oceandb.cli import (
     memory,
     query,
     serving,
+    sharing,
     sql,
     workspaces,
 )
@@ -38,7 +39,10 @@ app.command()(jobs.worker)
 app.command("import")(importing.import_)
 app.command()(keeping.backup)
 app.command()(keeping.restore)
+app.command()(keeping.export)
 app.command()(keeping.doctor)
+app.command()(sharing.copy)
+app.command()(sharing.join)
 app.command()(demo.demo)
 app.command()(memory.recall)
 app.command()(memory.remember)
@@ -55,9 +59,12 @@ app.add_typer(accounts.user, name="user")
 app.add_typer(accounts.token, name="token")
 app.add_typer(workspaces.workspace, name="workspace")
 app.add_typer(workspaces.member, name="member")
+app.add_typer(sharing.invitation, name="invitation")
 
 
 def main() -> None:
+    # httpx would load its own command line, which takes a quarter of a short command's time.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
         app(prog_name="oceandb")
     except (OceanError, OSError) as error:
