@@ -7,6 +7,7 @@ import pytest
 from graph.embeddings import embedder, models
 from graph.embeddings.embedder import Embedder
 from graph.jobs.leases import JobOptions
+from graph.nodes import NodeKind
 from tests.background import run_jobs
 from tests.jobs.conftest import complete, jobs_of, nearest, owner_of, until
 from tests.jobs.endpoint import embedding_endpoint
@@ -38,8 +39,8 @@ async def test_the_default_model_finds_by_meaning_to_the_end_of_a_long_text(
     assert not await complete(person)
     await drain(person)
     assert await complete(person)
-    assert list(await nearest(person, "What did the dog ruin?", most=1)) == [pet]
-    [(found, neighbour)] = (await nearest(person, "astronomy", most=1)).items()
+    assert list(await nearest(person, "What did the dog ruin?", 1, [NodeKind.ENTRY])) == [pet]
+    [(found, neighbour)] = (await nearest(person, "astronomy", 1, [NodeKind.ENTRY])).items()
     assert found == long
     assert neighbour.ordinal >= 4
 

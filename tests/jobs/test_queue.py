@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from graph import entries, jobs
+from graph import entries, insights, jobs
 from graph.errors import Conflict, NotFound
 from graph.jobs import Again, JobKind
 from graph.jobs.leases import JobOptions
@@ -30,14 +30,15 @@ async def enqueue(person, *keys, workspace=None, kind=KIND, at=None, **timing):
 
 async def note_the_key(db, job):
     async def save():
-        await entries.add(db, [entries.EntryDraft(f"output {job.key}")])
+        # An entry would queue an extraction, and so this handler again.
+        await insights.add(db, insights.InsightDraft(job.key, "Output."))
 
     return save
 
 
 async def outputs(person):
-    found = await person.ask("{ entries { nodes { content } } }")
-    return [entry["content"].removeprefix("output ") for entry in reversed(found["nodes"])]
+    found = await person.ask("{ insights { nodes { title } } }")
+    return [insight["title"] for insight in reversed(found["nodes"])]
 
 
 async def test_a_job_is_queued_only_if_its_cause_commits(person, drain):
@@ -102,20 +103,24 @@ async def test_todays_job_overtakes_a_backfill_which_goes_newest_first(person, d
 
 async def test_a_job_is_an_agent_confined_to_its_workspace(person, drain):
     team = await person.workspace()
-    await person.entry("elsewhere", workspaceId=team)
+    await person.ask(
+        'mutation($team: ID!) { addInsight(input: {title: "x", body: "x", workspaceId: $team}) '
+        "{ id } }",
+        team=team,
+    )
     await drain(person)
 
     async def trespass(db, job):
-        assert await db.fetchval("SELECT count(*) FROM entries") == 0
+        assert await db.fetchval("SELECT count(*) FROM insights") == 0
         with pytest.raises(NotFound):
             await db.write(lambda: entries.add(db, [entries.EntryDraft("x", workspace_id=team)]))
         return await note_the_key(db, job)
 
     await enqueue(person, "run")
     await drain(person, handlers={KIND: trespass})
-    newest = await person.ask("{ entries(first: 1) { nodes { content agent author { id } } } }")
+    newest = await person.ask("{ insights(first: 1) { nodes { title agent author { id } } } }")
     assert newest["nodes"] == [
-        {"content": "output run", "agent": "oceandb", "author": {"id": person.user_id}}
+        {"title": "run", "agent": "oceandb", "author": {"id": person.user_id}}
     ]
 
 
