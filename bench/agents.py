@@ -1,4 +1,4 @@
-"""Times the hooks and MCP as an agent meets them, in a temporary home folder."""
+"""Times the hooks and MCP, in milliseconds, as an agent meets them, in a temporary home folder."""
 
 import json
 import os
@@ -15,14 +15,14 @@ from oceandb.locks import wait_for_lock
 from oceandb.settings import Settings
 
 
-def median_ms(work: Callable[[], object], times: int, before: Callable[[], object] = list) -> str:
+def median_ms(work: Callable[[], object], times: int, before: Callable[[], object] = list) -> float:
     spans = []
     for _ in range(times):
         before()
         start = time.perf_counter()
         work()
         spans.append(time.perf_counter() - start)
-    return f"{statistics.median(spans) * 1000:.1f} ms"
+    return round(statistics.median(spans) * 1000, 1)
 
 
 def measure(folder: Path, home: Home) -> None:
@@ -51,8 +51,13 @@ def measure(folder: Path, home: Home) -> None:
     hooks = json.loads((folder / "settings.json").read_text())["hooks"]
     event = json.dumps({"transcript_path": None, "cwd": str(folder), "hook_event_name": "Stop"})
     record = hooks["Stop"][0]["hooks"][0]["command"]
-    print("python -c pass:", median_ms(lambda: shell(f"{sys.executable} -c pass"), 9, settle))
-    print("Recording hook:", median_ms(lambda: shell(record, event), 9, settle))
+    bare = f"{sys.executable} -c pass"
+    # In turns, so that both meet the same load.
+    pairs = [
+        (median_ms(lambda: shell(bare), 1, settle), median_ms(lambda: shell(record, event), 1))
+        for _ in range(9)
+    ]
+    print("python -c pass, recording hook:", *map(statistics.median, zip(*pairs, strict=True)))
 
     settle()
     home.stop()

@@ -161,8 +161,9 @@ async def test_hooks_record_runs_and_catch_up_after_the_server_was_away(machine,
     machine.transcript("missed", kiln, "No hook ran for this.")
     subagent = Claude("missed", cwd=str(kiln), isSidechain=True, agentId="a1")
     write(queued.parent / "missed/subagents/agent-a1.jsonl", subagent.user("Look around."))
-    last = machine.transcript("last", kiln, "Goodbye.")
-    machine.hook("claude", "SessionEnd", transcript_path=last, cwd=kiln)
+    last = machine.transcript("last", kiln, "Goodbye.").rename(kiln / 'é "odd\\".jsonl')
+    reply = 'It sends {"transcript_path": "/elsewhere"}.'
+    machine.hook("claude", "SessionEnd", last_assistant_message=reply, transcript_path=last)
     machine.wait_for_recorder()
 
     runs = await runs_of(ada)

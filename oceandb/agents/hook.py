@@ -4,26 +4,29 @@ The agent waits for it, so it runs as a script with none of the packages, and le
 `python -m oceandb.agents`. Whatever goes wrong, it prints nothing and exits with 0.
 """
 
-# pathlib and contextlib would take as long to import as the rest does to run.
+# pathlib and contextlib would take as long to import as all the rest takes to run.
 # ruff: noqa: PTH105, PTH109, PTH119, PTH123, SIM105
 
 import fcntl
-import json
 import os
-import select
 import sys
 import time
 
 BRIEFING_SECONDS = 10
 LOG_BYTES = 1_000_000
+WORKER = [sys.executable, "-P", "-m", "oceandb.agents"]
 
 
-def brief(agent: str, home: str, folder: str) -> None:
+def brief(agent: str, home: str, event: bytes) -> None:
+    import json
+    import select
+
+    folder = json.loads(event).get("cwd") or os.getcwd()
     allowed = float(os.environ.get("OCEANDB_BRIEFING_SECONDS") or BRIEFING_SECONDS)
     deadline = time.monotonic() + allowed
     ours, theirs = os.pipe()
     # If it is late it is left to finish starting the server, which the next hook then finds ready.
-    start(home, ["brief", agent, folder], theirs)
+    start(home, [*WORKER, "brief", agent, folder], theirs)
     os.close(theirs)
     briefing = b""
     while select.select([ours], [], [], max(deadline - time.monotonic(), 0))[0]:
@@ -34,31 +37,39 @@ def brief(agent: str, home: str, folder: str) -> None:
         briefing += more
 
 
-def enqueue(agent: str, home: str, event: dict[str, object]) -> None:
+def literal(event: bytes, key: bytes) -> bytes:
+    """The JSON of a member that is a string, or `null`. Importing json would double the time."""
+    value = event.partition(b'"%s"' % key)[2].lstrip().removeprefix(b":").lstrip()
+    end = value.replace(b"\\\\", b"__").replace(b'\\"', b"__").find(b'"', 1)
+    return value[: end + 1] if value.startswith(b'"') and end > 0 else b"null"
+
+
+def enqueue(agent: str, home: str, event: bytes) -> None:
     """One file for each transcript, so that the queue stays small while the server is away."""
-    kept = {key: event.get(key) for key in ("transcript_path", "cwd", "hook_event_name")}
-    name = os.path.basename(str(kept["transcript_path"] or ""))[-200:]
+    kept = {key: literal(event, key) for key in (b"transcript_path", b"cwd", b"hook_event_name")}
+    name = os.path.basename(kept[b"transcript_path"]).strip(b'"')[-100:].hex()
     draft = f"{home}/agents/{agent}/queue/{os.getpid()}"
-    with open(draft, "w") as file:
-        json.dump(kept, file)
-    os.replace(draft, f"{home}/agents/{agent}/queue/_{name}.json")
+    with open(draft, "wb") as file:
+        file.write(b"{%s}" % b",".join(b'"%s":%s' % member for member in kept.items()))
+    os.replace(draft, f"{home}/agents/{agent}/queue/{name}.json")
 
 
 def wake_recorder(home: str) -> None:
     """The recorder inherits the lock. One that is running looks at the queue before it ends."""
     lock = os.open(f"{home}/agents/recorder.lock", os.O_RDWR | os.O_CREAT, 0o600)
     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    start(home, ["record"], lock)
+    # The pause keeps it from taking the processor while the agent still waits for this script.
+    start(home, ["/bin/sh", "-c", 'sleep 0.2; exec "$@"', "sh", *WORKER, "record"], lock)
 
 
-def start(home: str, arguments: list[str], output: int) -> None:
+def start(home: str, command: list[str], output: int) -> None:
     """The child holds none of the agent's pipes, or the agent would wait for it."""
     log = os.open(f"{home}/hooks.log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
     if os.fstat(log).st_size > LOG_BYTES:
         os.ftruncate(log, 0)
     os.posix_spawn(
-        sys.executable,
-        [sys.executable, "-P", "-m", "oceandb.agents", *arguments],
+        command[0],
+        command,
         {**os.environ, "OCEANDB_HOME": home},
         file_actions=[
             (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
@@ -70,11 +81,11 @@ def start(home: str, arguments: list[str], output: int) -> None:
 
 
 def main(action: str, agent: str, home: str) -> None:
-    event = json.loads(sys.stdin.buffer.read())
+    event = sys.stdin.buffer.read()
     enqueue(agent, home, event)
     try:
         if action == "brief":
-            brief(agent, home, event.get("cwd") or os.getcwd())
+            brief(agent, home, event)
     finally:
         wake_recorder(home)
 
