@@ -12,6 +12,13 @@ Arguments = dict[str, Any]
 Load = Callable[..., Awaitable[Sequence[Any]]]
 
 
+class Refused(dict[str, Any]):
+    """Stands for the arguments of a mutation field that fails before it writes."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
 class Store(Protocol):
     """One caller's access to the data. It is passed to every declared function as `db`."""
 
@@ -21,13 +28,15 @@ class Store(Protocol):
 
 
 class Context:
-    __slots__ = ("_loaders", "_reads", "authenticated", "db", "event")
+    __slots__ = ("_loaders", "_reads", "authenticated", "db", "event", "refused")
 
     def __init__(self, db: Store, event: Any = None) -> None:
         self.db = db
         # The row that a subscription's field reads.
         self.event = event
         self.authenticated = False
+        # For the stock executor, which converts arguments itself: `Refused` ones by response key.
+        self.refused: dict[str | int, Arguments] = {}
         self._loaders: dict[Load, list[tuple[Arguments, DataLoader[Any, Any]]]] = {}
         self._reads: list[asyncio.Future[Any]] = []
 
@@ -65,6 +74,9 @@ class Context:
             self.authenticated = True
             return await resolve(self.db, **arguments)
 
+        if isinstance(arguments, Refused):
+            # A kept plan raises it again, and must not keep each request's frames.
+            raise arguments.error.with_traceback(None)
         await self.finish_reads()
         self._loaders.clear()
         return await self.db.write(change)

@@ -122,7 +122,8 @@ def action(resolve: Callable[..., Awaitable[Any]], *, description: str) -> Any:
     """A field of Mutation: `resolve(db, **arguments)`, in a transaction of its own."""
 
     async def write(info: Info, **arguments: Any) -> Any:
-        return await info.context.write(resolve, arguments)
+        context = info.context
+        return await context.write(resolve, context.refused.get(info.path.key, arguments))
 
     return _field(Root(resolve, writes=True), write, description, _arguments(resolve, after=1))
 

@@ -32,8 +32,8 @@ from strawberry.types.maybe import Some
 
 from graph.errors import BadInput, LimitExceeded
 from graph.limits import Limits
-from resolvers.execution.context import Arguments
-from resolvers.execution.declarations import definition_of
+from resolvers.execution.context import Arguments, Refused
+from resolvers.execution.declarations import Root, declaration_of, definition_of
 from resolvers.execution.documents import name_too_long
 from resolvers.execution.errors import InvalidRequest
 
@@ -85,11 +85,12 @@ def _check_size(variables: dict[str, Any], limits: Limits) -> None:
 class Call:
     """The arguments of one field of a document. Those without variables are converted once."""
 
-    __slots__ = ("_fixed", "_node", "_varying")
+    __slots__ = ("_fixed", "_node", "_varying", "_writes")
 
     def __init__(self, field: GraphQLField, node: FieldNode) -> None:
         self._node = node
-        self._fixed: Arguments = {}
+        declaration = declaration_of(field)
+        self._writes = isinstance(declaration, Root) and declaration.writes
         self._varying: list[Step] = []
         given = {argument.name.value: argument for argument in node.arguments or ()}
         constant: list[Step] = []
@@ -100,10 +101,10 @@ class Call:
             step = (name, python_name, argument, written, _slot_converter(argument))
             varies = written and _has_variable(written.value)
             (self._varying if varies else constant).append(step)
-        self._convert(constant, NO_VARIABLES, self._fixed)
+        self._fixed = self._convert(constant, NO_VARIABLES, {})
 
     def bind(self, variables: VariableValues) -> Arguments:
-        if not self._varying:
+        if not self._varying or isinstance(self._fixed, Refused):
             return self._fixed
         return self._convert(self._varying, variables, self._fixed.copy())
 
@@ -117,7 +118,11 @@ class Call:
             except GraphQLError as error:
                 raise InvalidRequest([error]) from None
             except _Unfit as unfit:
-                raise BadInput(unfit.advice, field=name + unfit.path) from None
+                refusal = BadInput(unfit.advice, field=name + unfit.path)
+                # Each field of a mutation succeeds or fails alone.
+                if self._writes:
+                    return Refused(refusal)
+                raise refusal from None
         return into
 
 

@@ -14,7 +14,7 @@ from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
 from graph.errors import BadInput, OceanError
 from graph.limits import Limits
-from resolvers.execution.context import Arguments, Context, Store
+from resolvers.execution.context import Arguments, Context, Refused, Store
 from resolvers.execution.cost import Sizes, check_cost, sizes_of
 from resolvers.execution.documents import Operation, read_operation
 from resolvers.execution.errors import InvalidRequest, Response, field_errors
@@ -123,6 +123,8 @@ class Runner:
         if self._planned and plan.declared:
             result = await run_plan(plan, arguments, context)
         else:
+            given = ((each.key, arguments[each.call]) for each in plan.root.fields)
+            context.refused = {key: bound for key, bound in given if isinstance(bound, Refused)}
             result = await self._run_stock(context, operation, values)
         # Each write checks the caller, but a mutation may have got to none.
         await context.authenticate()

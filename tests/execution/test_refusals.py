@@ -126,12 +126,18 @@ async def test_text_that_cannot_be_stored_is_refused_by_name(api, text):
         assert error["extensions"] == {"code": "BAD_INPUT", "field": field}
 
 
-async def test_a_nul_in_one_mutation_field_stops_them_all(api):
+@pytest.mark.parametrize("written", [r'"\u0000"', "$bad"])
+async def test_text_that_cannot_be_stored_fails_only_its_own_mutation_field(api, written):
+    declared = "($bad: String!)" if written == "$bad" else ""
     response = await api.execute(
-        'mutation { a: rename(id: 1, name: "ok") { id } b: rename(id: 2, name: "\\u0000") { id } }'
+        f"mutation {declared} {{ a: rename(id: 1, name: {written}) {{ name }} "
+        'b: rename(id: 2, name: "Rex") { name } }',
+        {"bad": "é\ud83d"},
     )
+    assert response["data"] == {"a": None, "b": {"name": "Rex"}}
+    assert only_error(response)["path"] == ["a"]
     assert only_error(response)["extensions"] == {"code": "BAD_INPUT", "field": "name"}
-    assert "write" not in api.store.calls
+    assert api.store.calls.count("write") == 1
 
 
 @pytest.mark.parametrize("number", [float("nan"), 2**70])
