@@ -258,7 +258,9 @@ def _explained(error: Exception) -> Exception:
     """The coded error for a failure that a caller can act on; any other stays as it is."""
     state = getattr(error, "sqlstate", None) or ""
     if refusal := _REFUSALS.get(state):
-        return refusal(error.args[0])
+        # As in an OceanError, a message may open with the field at fault.
+        field, _, message = error.args[0].partition(": ")
+        return refusal(message, field=field) if field.isidentifier() else refusal(error.args[0])
     if isinstance(error, asyncpg.DeadlockDetectedError):
         return Deadlock("This write collided with others and changed nothing. Send it again.")
     if isinstance(error, asyncpg.ForeignKeyViolationError):

@@ -124,3 +124,11 @@ async def test_a_secret_is_not_stored(person, api):
         stored = await db.fetchval("SELECT string_agg(t::text, '') FROM tokens t")
     assert person.user_id in stored
     assert person.token.removeprefix("odb_") not in stored
+
+
+async def test_a_refused_change_of_members_names_its_field(person, other):
+    team = await person.workspace()
+    for workspace, user, field in [(team, "u_0", "userId"), ("w_0", other.user_id, "workspaceId")]:
+        error = await person.error(SET, w=workspace, u=user, role="EDITOR")
+        assert (error["code"], error["field"]) == ("NOT_FOUND", field)
+        assert error["message"].startswith(f"{field}: No such")
