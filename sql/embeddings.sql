@@ -65,8 +65,8 @@ SELECT $1, $2, node_id, now(), node_id, ordinal
 FROM unnest($3::text[], $4::integer[]) AS g (node_id, ordinal);
 
 -- name: nearest_nodes
--- $1 filter, $2 kinds, $3 model, $4 the question's vector, $5 how many, $6 further nodes to score
-SELECT * FROM nearest_nodes($1, $2, $3, $4, $5, $6);
+-- $1 filter, $2 kinds, $3 model, $4 the question's vector, $5 how many
+SELECT * FROM nearest_nodes($1, $2, $3, $4, $5);
 
 -- name: all_is_embedded
 -- NULL when no model was ever chosen. $1 a workspace, or NULL for all the caller's

@@ -28,12 +28,8 @@ async def nearest(
     only: NodeFilter,
     kinds: Sequence[NodeKind] | None,
     most: int,
-    also: Sequence[str] = (),
 ) -> Nearest | None:
-    """The `most` nearest nodes that pass the filter, and those of `also` that have a vector.
-
-    None when no model is at hand.
-    """
+    """The `most` nearest nodes that pass the filter, or None when no model is at hand."""
     if db.database.embedder is None:
         return None
     in_use = await models.in_use(db)
@@ -46,9 +42,7 @@ async def nearest(
         if vector is None or model.dimensions not in (None, vector.dimensions()):
             continue
         wanted = list(set(kinds or NodeKind))
-        rows = await db.fetch(
-            queries.nearest_nodes, only.as_sql(), wanted, model.id, vector, most, also
-        )
+        rows = await db.fetch(queries.nearest_nodes, only.as_sql(), wanted, model.id, vector, most)
         return {
             row["node_id"]: Neighbour(row["workspace_id"], row["ordinal"], row["similarity"])
             for row in rows

@@ -149,10 +149,10 @@ BEGIN
     RETURN nearest_by_scan(s, false) || coalesce(nearest, nearest_by_scan(s, true));
 END $$;
 
--- The `most` nearest nodes that pass the filter, and those in `also`, each with its best passage.
+-- The `most` nearest nodes that pass the filter, each with its best passage.
 -- Runs as the owner, to see how far through other workspaces' vectors the index has led.
 CREATE FUNCTION nearest_nodes(
-    f node_filter, kinds text[], of_model integer, question halfvec, most integer, also text[]
+    f node_filter, kinds text[], of_model integer, question halfvec, most integer
 ) RETURNS TABLE (workspace_id text, node_id text, ordinal integer, similarity float8)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
@@ -184,16 +184,9 @@ BEGIN
     END LOOP;
 
     RETURN QUERY
-    (
-        SELECT b.* FROM unnest(workspaces, candidates) AS c (workspace, node)
-        CROSS JOIN best_passage(c.workspace, c.node, of_model, question) b
-        ORDER BY b.similarity DESC, b.node_id LIMIT most
-    )
-    UNION
-    SELECT b.* FROM unnest((caller()).readable) AS w (workspace)
-    CROSS JOIN unnest(also) AS a (node)
-    CROSS JOIN best_passage(w.workspace, a.node, of_model, question) b
-    ORDER BY 4 DESC, 2;
+    SELECT b.* FROM unnest(workspaces, candidates) AS c (workspace, node)
+    CROSS JOIN best_passage(c.workspace, c.node, of_model, question) b
+    ORDER BY b.similarity DESC, b.node_id LIMIT most;
 END $$;
 
 CREATE FUNCTION best_passage(workspace text, node text, of_model integer, question halfvec)

@@ -23,9 +23,9 @@ async def until(condition, seconds=60):
             await asyncio.sleep(0.02)
 
 
-async def nearest(person, question, most=10, kinds=None, also=(), **only):
+async def nearest(person, question, most=10, kinds=None, **only):
     async with person.api.database.session(person.token) as db:
-        return await search.nearest(db, question, NodeFilter(**only), kinds, most, also)
+        return await search.nearest(db, question, NodeFilter(**only), kinds, most)
 
 
 async def complete(person):

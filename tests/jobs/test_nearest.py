@@ -110,13 +110,3 @@ async def test_a_rare_tag_or_kind_is_found_however_far_it_lies(people):
     assert list(await nearest(east, text_of(question), kinds=[NodeKind.INSIGHT])) == [insight["id"]]
     async with east.database.admin() as db:
         await db.execute("DELETE FROM nodes WHERE id = ANY ($1)", [tagged, insight["id"]])
-
-
-async def test_further_nodes_are_scored_only_if_the_caller_can_read_them(people):
-    small, [question] = people["small"], around(0, 1)
-    farthest = np.argmin(small.vectors @ question)
-    found = await nearest(small, text_of(question), most=1, also=[f"e_{farthest}", "e_9000"])
-    assert list(found)[1:] == [f"e_{farthest}"]
-    assert found[f"e_{farthest}"].similarity == pytest.approx(
-        min(small.vectors @ question), abs=0.002
-    )
