@@ -13,8 +13,8 @@ const WAYS_IN = [
   },
   {
     title: "Connect your agents",
-    text: "They share this memory over MCP, and each records what it learns.",
-    command: "oceandb connect",
+    text: "Claude Code, Codex and Gemini CLI each get tools, a briefing and a record of their runs.",
+    command: "oceandb connect claude",
   },
 ];
 
