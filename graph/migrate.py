@@ -1,6 +1,8 @@
 """Brings a database to this program's schema, or says why it cannot."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import asyncpg
 
@@ -14,25 +16,30 @@ if TYPE_CHECKING:
 OLDEST_POSTGRES = 16
 CONNECT_SECONDS = 10
 
+Driver: TypeAlias = "asyncpg.Connection[Any]"
+# Applies the missing revisions up to the one named, or "head".
+UpgradeTo = Callable[[str], Awaitable[None]]
+
 
 async def upgrade(url: str) -> None:
     """Apply the missing revisions, all or none. Any number of processes may call this at once."""
-    connection = await _connect(url)
+    connection = await connect(url)
     try:
         if await _is_current(connection):
             return
         # Held until the connection closes.
         await connection.execute(queries.lock_migrations)
         if not await _is_current(connection):
-            await _prepare(connection)
-            await _apply_revisions(url)
+            await prepare(connection)
+            async with transaction(url) as (_, upgrade_to):
+                await upgrade_to("head")
     except asyncpg.PostgresError as error:
         raise Unavailable(f"The database could not be migrated: {error}") from error
     finally:
         await connection.close()
 
 
-async def _connect(url: str) -> "asyncpg.Connection[Any]":
+async def connect(url: str) -> Driver:
     try:
         return await asyncpg.connect(url, timeout=CONNECT_SECONDS)
     except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
@@ -48,14 +55,24 @@ async def _connect(url: str) -> "asyncpg.Connection[Any]":
         ) from None
 
 
-async def _is_current(connection: "asyncpg.Connection[Any]") -> bool:
+def known_revisions() -> list[str]:
+    """Oldest first."""
     # A revision's file name starts with its id, which spares a current database loading Alembic.
     files = (data_folder("migrations") / "versions").glob("[0-9]*.py")
-    known = sorted(file.name.partition("_")[0] for file in files)
+    return sorted(file.name.partition("_")[0] for file in files)
+
+
+async def revision_of(connection: Driver) -> str | None:
+    """None before the first migration. Call it outside a transaction."""
     try:
         revision: str | None = await connection.fetchval(queries.schema_revision)
     except asyncpg.UndefinedTableError:
-        return False
+        return None
+    return revision
+
+
+async def _is_current(connection: Driver) -> bool:
+    known, revision = known_revisions(), await revision_of(connection)
     if revision and revision not in known:
         raise Unavailable(
             f"The database is at revision {revision}, which is newer than this program "
@@ -64,7 +81,7 @@ async def _is_current(connection: "asyncpg.Connection[Any]") -> bool:
     return revision == known[-1]
 
 
-async def _prepare(connection: "asyncpg.Connection[Any]") -> None:
+async def prepare(connection: Driver) -> None:
     """Name everything that an administrator has to do, in one message."""
     [found] = await connection.fetch(queries.migration_prerequisites)
     if found["version"] < OLDEST_POSTGRES:
@@ -99,24 +116,27 @@ async def _prepare(connection: "asyncpg.Connection[Any]") -> None:
         raise Unavailable("\n  ".join([heading, *cures]))
 
 
-async def _apply_revisions(url: str) -> None:
+@asynccontextmanager
+async def transaction(url: str) -> AsyncIterator[tuple[Driver, UpgradeTo]]:
+    """One transaction in which revisions can be applied. The caller holds the migrations' lock."""
     from alembic import command
     from alembic.config import Config
     from sqlalchemy import NullPool
     from sqlalchemy.exc import DBAPIError
     from sqlalchemy.ext.asyncio import create_async_engine
 
-    def run_alembic(connection: "Connection") -> None:
-        connection.exec_driver_sql(queries.set_migration_search_path)
+    def run_alembic(connection: "Connection", revision: str) -> None:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(data_folder("migrations")).replace("%", "%%"))
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
 
     engine = create_async_engine(
-        "postgresql+asyncpg://", async_creator=lambda: _connect(url), poolclass=NullPool
+        "postgresql+asyncpg://", async_creator=lambda: connect(url), poolclass=NullPool
     )
     try:
         async with engine.begin() as connection:
-            await connection.run_sync(run_alembic)
+            await connection.exec_driver_sql(queries.set_migration_search_path)
+            driver: Any = (await connection.get_raw_connection()).driver_connection
+            yield driver, lambda revision: connection.run_sync(run_alembic, revision)
     except DBAPIError as error:
         raise Unavailable(f"The database could not be migrated: {error.orig}") from error

@@ -13,6 +13,7 @@ from graph.database import Database, Row, Session
 from graph.errors import Conflict, Forbidden, NotFound, Unauthenticated
 from graph.queries import queries
 from graph.tokens import TokenDraft
+from oceandb.client import connect
 from oceandb.files import write_private
 from oceandb.home import Home
 from oceandb.settings import Settings
@@ -21,13 +22,32 @@ from oceandb.workspaces import pick_workspace
 T = TypeVar("T")
 
 
-def administer(settings: Settings, work: Callable[[Session], Awaitable[T]]) -> T:
-    """Run `work` in one transaction. An embedded database is started if need be."""
+def require_administrator(settings: Settings) -> None:
     if settings.url:
         raise Forbidden(
             "Only the administrator can do this. Run it on the server's machine, "
             "without OCEANDB_URL."
         )
+
+
+def existing_database(settings: Settings) -> str:
+    """The owner's URL. A mistaken OCEANDB_HOME is an error, rather than a new, empty store."""
+    if settings.database_url:
+        return settings.database_url
+    home = Home(settings)
+    if not home.has_store():
+        raise NotFound(
+            f"There is no store in {home.folder}. Check OCEANDB_HOME, or run `oceandb serve`."
+        )
+    # A request keeps a background server from leaving soon, with its database.
+    with connect(settings) as client:
+        client.request("{ __typename }")
+    return home.server().database_url
+
+
+def administer(settings: Settings, work: Callable[[Session], Awaitable[T]]) -> T:
+    """Run `work` in one transaction. An embedded database is started if need be."""
+    require_administrator(settings)
 
     async def run(url: str) -> T:
         async with _opened(url) as database, database.admin() as db:

@@ -6,19 +6,29 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from graph.errors import BadInput
 from oceandb.locks import wait_for_lock
 
 
+@contextmanager
+def replacing_privately(path: Path) -> Iterator[IO[bytes]]:
+    """A file that replaces `path` whole and durably, or not at all. Only its owner reads it."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".oceandb-", suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
 def write_private(path: Path, text: str) -> None:
-    """Replace `path` whole and durably, readable by its owner alone."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
+    with replacing_privately(path) as file:
+        file.write(text.encode())
 
 
 class PrivateJson:

@@ -47,6 +47,10 @@ class Home:
         """The token that commands act as: OCEANDB_TOKEN, or else the first user's."""
         return (self.settings.token or self.token_file.read_text()).strip()
 
+    def has_store(self) -> bool:
+        """Whether there is an embedded database, or a server that names another."""
+        return self.cluster.data.exists() or self._announced() is not None
+
     def server(self) -> RunningServer:
         """The running server, started in the background if there is none."""
         with self._turn():

@@ -27,3 +27,7 @@ CREATE EXTENSION IF NOT EXISTS vector;
 SELECT set_config('search_path', format('public, %s, pg_temp', extnamespace::regnamespace), true)
 FROM pg_extension
 WHERE extname = 'vector';
+
+-- name: lock_migrations_shared
+-- Keep migrations waiting until this connection closes.
+SELECT pg_advisory_lock_shared(hashtextextended('oceandb migrations', 0));

@@ -1,0 +1,48 @@
+"""Backing up and restoring the store that the settings name."""
+
+import asyncio
+from pathlib import Path
+
+from graph.backups import archive, restoring, saving
+from graph.backups.archive import Manifest
+from graph.errors import BadInput, Conflict, NotFound
+from oceandb.administration import existing_database, require_administrator
+from oceandb.files import replacing_privately
+from oceandb.home import Home
+from oceandb.settings import Settings
+
+
+def back_up(settings: Settings, path: Path) -> Manifest:
+    require_administrator(settings)
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise NotFound(f"There is no folder {path.parent}. Create it first.")
+    if path.exists() and not _is_replaceable(path):
+        raise Conflict(f"{path} exists and is not an OceanDB backup. Choose another name.")
+    url = existing_database(settings)
+    with replacing_privately(path) as file:
+        return asyncio.run(saving.save(url, file))
+
+
+def _is_replaceable(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with archive.opened(path):
+            return True
+    except BadInput:
+        return path.stat().st_size == 0
+
+
+def restore(settings: Settings, path: Path) -> Manifest:
+    """The next start gives the home a token of the restored first user, if it has none."""
+    require_administrator(settings)
+    home = Home(settings)
+    with archive.opened(path) as backup, home.claim():
+        try:
+            if not settings.database_url:
+                home.cluster.start()
+            asyncio.run(restoring.restore(settings.database_url or home.cluster.url(), backup))
+        finally:
+            home.cluster.stop()
+    return backup.manifest
