@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import strawberry
 
 from graph.filters import NodeFilter
+from graph.nodes import NodeKind
 
 
 def about(description: str) -> Any:
@@ -28,6 +29,16 @@ def described(enum: Any, description: str, **values: str) -> None:
     for value in enum.__strawberry_definition__.values:
         value.description = values[value.name]
 
+
+described(
+    NodeKind,
+    "The kinds of node. An id starts with its kind's first letter.",
+    ENTRY="A piece of the log: a note, or a turn of a run.",
+    PAGE="A wiki page about one entity or topic.",
+    INSIGHT="Something an agent wants its user to see.",
+    RUN="One session of an agent.",
+    MEMORY="A lasting statement, with its evidence.",
+)
 
 WORKSPACE_DEFAULT = (
     "Where to write. Left out: the workspace of what this builds on, else the token's only "

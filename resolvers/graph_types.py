@@ -20,15 +20,6 @@ from resolvers.connections import Paged
 from resolvers.execution import Source, column, computed, relation
 
 described(
-    NodeKind,
-    "The kinds of node. An id starts with its kind's first letter.",
-    ENTRY="A piece of the log: a note, or a turn of a run.",
-    PAGE="A wiki page about one entity or topic.",
-    INSIGHT="Something an agent wants its user to see.",
-    RUN="One session of an agent.",
-    MEMORY="A lasting statement, with its evidence.",
-)
-described(
     Rel,
     "What a link says. Read it as: source, relation, target.",
     MENTIONS="The source's text refers to the target.",
@@ -157,6 +148,7 @@ class Link:
         description="Where it ends.",
     )
     status: LinkStatus = column(description="Whether it counts.")
+    from_text: bool = column(description="Whether its source page's text makes it.")
     anchor: str | None = column(description="The heading or block of the target it points at.")
     quote: str | None = column(
         description="Checked words behind it: the target's for DERIVED_FROM, else the source's."

@@ -1,6 +1,6 @@
 -- name: link_columns
 l.id, l.workspace_id, l.author_id, l.agent, l.src_id, l.dst_id, l.rel, l.status, l.anchor, l.quote,
-l.quote_start, l.quote_end, l.quote_version, l.note, l.created_at;
+l.quote_start, l.quote_end, l.quote_version, l.note, l.from_text, l.created_at;
 
 -- name: links_by_id
 SELECT {{link_columns}} FROM links l WHERE l.id = ANY ($1);

@@ -94,11 +94,9 @@ def _imported(
     """The page for a note. It follows its file's name even when their texts are in conflict."""
     slug = names.slugify(names.without_extension(note.path))
     digest = names.text_hash(note.content)
-    described = _described(note.path, note.content)
+    said = described(note.path, note.content)
     if old is None:
-        page = Page(
-            slug, content=note.content, kind="note", status=PageStatus.PUBLISHED, **described
-        )
+        page = Page(slug, content=note.content, kind="note", status=PageStatus.PUBLISHED, **said)
         page = replace(page, vault_id=vault_id, source_path=note.path, source_hash=digest)
         return page, NoteOutcome.ADDED
 
@@ -116,7 +114,7 @@ def _imported(
             )
 
     # A title or summary that was set here stays until the file says something new.
-    before, now = _described(old.source_path or "", old.content), _described(note.path, new.content)
+    before, now = described(old.source_path or "", old.content), described(note.path, new.content)
     new = replace(new, **{key: value for key, value in now.items() if value != before[key]})
     if old.source_path != note.path:
         new = replace(new, slug=slug)
@@ -129,7 +127,8 @@ def _imported(
     return new, outcome
 
 
-def _described(path: str, content: str) -> dict[str, Any]:
+def described(path: str, content: str) -> dict[str, Any]:
+    """What a note's name and properties say of its page."""
     properties, _ = front_matter.read(content)
 
     def first(most: int, *keys: str) -> str | None:

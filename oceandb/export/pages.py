@@ -1,0 +1,73 @@
+"""A page as a note. Its text stays as it is, unless a new import of it would lose something."""
+
+import posixpath
+from typing import Any
+
+from graph import markdown, tags
+from graph.markdown import front_matter
+from graph.wiki import names, state, vaults
+from graph.wiki.resolution import Question
+from oceandb.export.notes import link_list, properties_block
+from oceandb.export.reading import Reader
+from oceandb.export.vault import Vault
+from oceandb.rendering import Json
+
+
+def text(page: Json, vault: Vault, reader: Reader) -> str:
+    path = str(vault.path_of(page))
+    content = _with_working_links(page, path, vault)
+    if missing := _missing_properties(page, path):
+        properties, body_start = front_matter.read(content)
+        kept = {key: value for key, value in properties.items() if key.lower() not in missing}
+        content = properties_block(kept | missing) + content[body_start:]
+    if links := link_list(reader.links(page), vault):
+        content = f"{content.rstrip()}\n\n{links}\n"
+    return content
+
+
+def _with_working_links(page: Json, path: str, vault: Vault) -> str:
+    """A link by a former name, or to a page whose file has another name, gets that file's path."""
+    content: str = page["content"]
+    parts, done = [], 0
+    for link in sorted(page["wikilinks"], key=lambda link: link["start"]):
+        start, end = link["start"], link["end"]
+        target = link["page"] and vault.path_of(link["page"])
+        if not target or link["target"].startswith("#") or start < done:
+            continue
+        wiki = content.startswith(("[[", "![["), start)
+        question = Question("", posixpath.dirname(path), link["target"], wiki)
+        if vault.leads_to(question, target, by_file_name=not page["sourcePath"]):
+            continue
+        anchor = f"#{link['anchor']}" if link["anchor"] else ""
+        in_table = content.startswith("|", content.rfind("\n", 0, start) + 1)
+        label = " ".join((link["label"] or link["target"]).replace("]", " ").split())
+        inside = (f"{names.without_extension(target)}{anchor}", label)
+        joined = ("\\|" if in_table else "|").join(dict.fromkeys(inside))
+        parts += [content[done:start], f"{'!' * link['embed']}[[{joined}]]"]
+        done = end
+    return "".join([*parts, content[done:]])
+
+
+def _missing_properties(page: Json, path: str) -> dict[str, Any]:
+    """What the page has in OceanDB, and its text does not say."""
+    document = markdown.scan(page["content"])
+    said = vaults.described(path, page["content"])
+    missing: dict[str, Any] = {
+        key: page[field]
+        for key, field, column in (
+            ("title", "title", "title"),
+            ("summary", "summary", "summary"),
+            ("type", "entityType", "entity_type"),
+        )
+        if page[field] and page[field] != said[column]
+    }
+    if not set(page["aliases"]) <= set(document.aliases):
+        missing["aliases"] = list(dict.fromkeys([*document.aliases, *page["aliases"]]))
+    written = set(map(tags.folded, state.labels(document.tags)))
+    if added := [tag["name"] for tag in page["tags"] if tags.folded(tag["name"]) not in written]:
+        missing["tags"] = [*front_matter.tags(document.properties), *added]
+    if page["projects"]:
+        missing["projects"] = [project["name"] for project in page["projects"]]
+    if page["stale"]:
+        missing["stale"] = True
+    return missing
