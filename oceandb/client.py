@@ -39,11 +39,11 @@ class Client:
 
     def execute(self, document: str, variables: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The response's `data`. Any failure is an `OceanError`, whose `code` tells which."""
-        response = self.request(document, variables)
-        if response.get("errors"):
-            raise ApiError(response["errors"][0])
-        data: dict[str, Any] = response["data"]
-        return data
+        return _data(self.request(document, variables))
+
+    def join(self, invitation: str, name: str) -> dict[str, Any]:
+        """The `user`, `workspace` and `token` of a newcomer. It needs no valid token."""
+        return _data(self._answer("/join", {"invitation": invitation, "name": name}))
 
     def request(
         self,
@@ -53,7 +53,10 @@ class Client:
     ) -> dict[str, Any]:
         """The whole response, with any `errors` beside the `data`."""
         body = {"query": document, "variables": variables, "operationName": operation_name}
-        response = self.post("/graphql", json.dumps(body))
+        return self._answer("/graphql", body)
+
+    def _answer(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        response = self.post(path, json.dumps(body))
         try:
             answer = response.json()
         except ValueError:
@@ -99,6 +102,13 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _data(response: Mapping[str, Any]) -> dict[str, Any]:
+    if response.get("errors"):
+        raise ApiError(response["errors"][0])
+    data: dict[str, Any] = response["data"]
+    return data
 
 
 def connect(settings: Settings) -> Client:

@@ -6,9 +6,11 @@ import strawberry
 from graphql import Executor
 
 from resolvers.accounts import AccountMutations, AccountQueries
+from resolvers.copies import CopyMutations, CopyQueries
 from resolvers.entries import Entry, EntryMutations, EntryQueries
 from resolvers.execution import make_schema
 from resolvers.insights import Insight, InsightMutations, InsightQueries
+from resolvers.invitations import InvitationMutations, InvitationQueries
 from resolvers.jobs import JobMutations, JobQueries
 from resolvers.labels import LabelMutations, LabelQueries
 from resolvers.links import LinkMutations, LinkQueries
@@ -32,8 +34,10 @@ from resolvers.vaults import VaultMutations, VaultQueries
 )
 class Query(
     AccountQueries,
+    CopyQueries,
     EntryQueries,
     InsightQueries,
+    InvitationQueries,
     JobQueries,
     LabelQueries,
     LinkQueries,
@@ -57,8 +61,10 @@ class Query(
 )
 class Mutation(
     AccountMutations,
+    CopyMutations,
     EntryMutations,
     InsightMutations,
+    InvitationMutations,
     JobMutations,
     LabelMutations,
     LinkMutations,

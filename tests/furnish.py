@@ -1,6 +1,6 @@
 """Fills a shared workspace with one of everything."""
 
-from tests import belief
+from tests import belief, sharing
 from tests.pipeline.talk import SUBMIT, talk
 
 
@@ -40,6 +40,8 @@ async def furnish(person, word):
     )
     await belief.remember(owner, f"{word} recurs", topic=word)
     await belief.remember(owner, f"{word} returns", topic=word)
+    await owner.ask(sharing.INVITE, workspace=team, note=word)
+    await sharing.copy(person, to=team, nodeIds=[await person.entry(word)])
     return team
 
 

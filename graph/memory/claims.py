@@ -57,7 +57,7 @@ async def add(
     added = await db.fetch(
         queries.add_claims, workspace_id, memory_id, confidence, extracted, doubted, *columns
     )
-    await _link(db, workspace_id, added, new_memories=memory["created"])
+    await link(db, workspace_id, added, new_memories=memory["created"])
     return bool(added)
 
 
@@ -78,10 +78,11 @@ async def attach_waiting(db: Session, workspace_id: str, entry_ids: Sequence[str
     ]
     if values:
         attached = await db.fetch(queries.attach_claims, workspace_id, *zip(*values, strict=True))
-        await _link(db, workspace_id, attached, new_memories=False)
+        await link(db, workspace_id, attached, new_memories=False)
 
 
-async def _link(db: Session, workspace_id: str, claims: Sequence[Row], new_memories: bool) -> None:
+async def link(db: Session, workspace_id: str, claims: Sequence[Row], new_memories: bool) -> None:
+    """Gives new claims their links, and their memories what follows from them."""
     cited = [claim for claim in claims if claim["source_ref"]]
     drafts = [
         LinkDraft(claim["memory_id"], claim["source_ref"], Rel.DERIVED_FROM, quote=claim["quote"])

@@ -19,7 +19,7 @@ mutation ($input: TokenInput!) { createToken(input: $input) { secret token { id 
 _TOKEN = "id name agent readOnly workspaceIds expiresAt revokedAt createdAt"
 
 
-def _moment(text: str) -> datetime:
+def moment(text: str) -> datetime:
     try:
         if span := re.fullmatch(r"(\d+)([smhdw])", text):
             return datetime.now(UTC) + timedelta(**{_UNITS[span[2]]: int(span[1])})
@@ -57,7 +57,7 @@ def create_token(
     ] = None,
     expires: Annotated[
         datetime | None,
-        typer.Option(parser=_moment, metavar="WHEN", help="A span (12h, 30d) or an ISO date."),
+        typer.Option(parser=moment, metavar="WHEN", help="A span (12h, 30d) or an ISO date."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="A reminder of what it is for.")] = None,
     as_json: AsJson = False,

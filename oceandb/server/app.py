@@ -1,50 +1,55 @@
 """The ASGI application: its routes, and the resources that they share."""
 
-import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route, WebSocketRoute
+from starlette.routing import Route, WebSocketRoute, request_response
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket
 
-from graph.database import Database
 from graph.embeddings import models
 from graph.embeddings.embedder import Embedder
-from graph.errors import Unavailable
-from graph.queries import queries
+from oceandb import children, pooling
 from oceandb.mcp.endpoint import McpEndpoint
-from oceandb.server import pages
+from oceandb.server import joining, pages, probes
+from oceandb.server.admission import Admission
 from oceandb.server.graphql_http import GraphQLEndpoint
 from oceandb.server.graphql_socket import GraphQLSockets
 from oceandb.server.guard import HostAndOriginGuard
+from oceandb.server.metrics import Metrics, scrape
 from oceandb.settings import Settings
-from oceandb.worker.child import child_worker
 from resolvers.api import Api
 
-HEALTH_SECONDS = 5
+WORKER_STOP_SECONDS = 10
 
 
-def create_app(settings: Settings, database_url: str) -> Starlette:
-    """An application over a database that is already migrated."""
+def create_app(
+    settings: Settings, database_url: str, metrics: Metrics, *, first: bool
+) -> Starlette:
+    """An application over a migrated database. A server's `first` process keeps its worker."""
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[dict[str, object]]:
-        database = await Database.connect(database_url, settings.limits, settings.pool_size)
+        database = await pooling.connect(settings, database_url, settings.pool_size)
         database.quiet_seconds = settings.quiet_seconds or database.quiet_seconds
         database.embedder = Embedder(settings.embedding_url, settings.embedding_api_key)
         app.state.database = database
         api = Api(database)
         sockets = GraphQLSockets(api)
         try:
-            await models.choose(database, settings.embedding_model, settings.embedding_url)
-            async with child_worker(settings, database_url):
+            async with AsyncExitStack() as running:
+                if first:
+                    await models.choose(database, settings.embedding_model, settings.embedding_url)
+                if first and settings.worker:
+                    # A process of its own, so that jobs never hold up a request.
+                    worker = children.kept(
+                        ["oceandb.worker"], settings, database_url, WORKER_STOP_SECONDS
+                    )
+                    await running.enter_async_context(worker)
                 yield {
                     "database": database,
                     "graphql": GraphQLEndpoint(api),
@@ -67,39 +72,34 @@ def create_app(settings: Settings, database_url: str) -> Starlette:
                 allow_headers=["*"],
             )
         )
+    admission = Admission(settings.limits, metrics)
+    join = admission.guard("join", request_response(joining.join))
     app = Starlette(
         routes=[
-            Route("/graphql", GraphQLOrGraphiQL()),
+            Route("/graphql", admission.guard("graphql", graphql_or_graphiql)),
             WebSocketRoute("/graphql", graphql_socket),
-            Route("/mcp", McpEndpoint()),
-            Route("/healthz", health),
+            Route("/mcp", admission.guard("mcp", McpEndpoint())),
+            Route("/join", join, methods=["POST"], max_body_size=joining.MOST_BYTES),
+            Route("/healthz", probes.ready),
+            Route("/livez", probes.alive),
+            Route("/metrics", scrape),
             *pages.routes(),
         ],
         middleware=middleware,
         lifespan=lifespan,
     )
     app.state.importing = False
+    app.state.admission = admission
+    app.state.metrics, app.state.metrics_token = metrics, settings.metrics_token
     return app
 
 
-class GraphQLOrGraphiQL:
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["method"] == "GET" and "text/html" in Headers(scope=scope).get("accept", ""):
-            await pages.graphiql()(scope, receive, send)
-        else:
-            await scope["state"]["graphql"](scope, receive, send)
+async def graphql_or_graphiql(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["method"] == "GET" and "text/html" in Headers(scope=scope).get("accept", ""):
+        await pages.graphiql()(scope, receive, send)
+    else:
+        await scope["state"]["graphql"](scope, receive, send)
 
 
 async def graphql_socket(socket: WebSocket) -> None:
     await socket.state.sockets.accept(socket)
-
-
-async def health(request: Request) -> Response:
-    if request.app.state.importing:
-        return JSONResponse({"status": "importing"}, status_code=503)
-    try:
-        async with asyncio.timeout(HEALTH_SECONDS), request.state.database.admin() as db:
-            await db.fetchval(queries.schema_revision)
-    except (Unavailable, TimeoutError):
-        return JSONResponse({"status": "database unavailable"}, status_code=503)
-    return JSONResponse({"status": "ok"})

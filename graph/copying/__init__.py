@@ -1,0 +1,1 @@
+"""Copying nodes to another workspace, as the caller and under the policies."""

@@ -1,0 +1,186 @@
+"""A copy carries what its preview shows, with its standing, and nothing else."""
+
+import pytest
+
+from tests import belief
+from tests.sharing import COPY, PREVIEW, copy
+
+PROJECT = 'mutation { createProject(name: "Harbour") { id } }'
+CLAIMS = """belief scope project { name } claims {
+  status quote refutation evidence { ... on Entry { content run { id } } ... on Page { version } }
+}"""
+COUNTS = """query($f: Filter) {
+  entries(filter: $f) { totalCount } pages(filter: $f) { totalCount }
+  runs(filter: $f) { totalCount } memories(filter: $f) { totalCount nodes { claimCount } }
+}"""
+
+
+@pytest.fixture
+async def team(person, other):
+    return await person.workspace(VIEWER=other)
+
+
+@pytest.fixture
+async def project(person):
+    return (await person.ask(PROJECT))["id"]
+
+
+async def all_text(person, workspace):
+    """Every row that the workspace has, in any table."""
+    async with person.api.database.admin() as db:
+        tables = await db.fetch(
+            "SELECT table_name FROM information_schema.columns WHERE column_name = 'workspace_id'"
+        )
+        rows = "SELECT json_agg(t)::text FROM {} t WHERE workspace_id = $1"
+        return str([await db.fetchval(rows.format(table[0]), workspace) for table in tables])
+
+
+async def counts(person, workspace):
+    answer = await person.send(COUNTS, f={"workspaceId": workspace, "includeHidden": True})
+    return answer["data"]
+
+
+async def talk(person, project):
+    """A run with a private remark, and a memory that quotes the rest of that turn."""
+    given = belief.run_input("My salary is hush. We ship on Tuesdays.", projectId=project)
+    run, [turn] = await belief.record(person, given)
+    scoped = {"scope": "PROJECT", "scopeKey": project}
+    memory = await belief.remember(person, "Ships Tuesdays.", (turn, "ship on Tuesdays"), **scoped)
+    return run, turn, memory
+
+
+async def test_a_project_goes_with_quoted_words_and_nothing_else(person, other, team, project):
+    _, _, memory = await talk(person, project)
+    note = await person.entry("The harbour note.", projectId=project, tags=["ops"])
+    page = await belief.save_page(person, "Berths", "First hush draft.", projectIds=[project])
+    await belief.save_page(person, "Berths", "See [[Tides]].", expectedVersion=1)
+    outside = await belief.save_page(person, "Tides", "The hush of tides.", tags=["hush"])
+    await person.link(note, "RELATES", outside, note="hush")
+    await person.link(note, "DERIVED_FROM", page, quote="See")
+    await person.ask(belief.RETRACT, id=await person.entry("hush", projectId=project))
+
+    done = await copy(person, to=team, projectId=project)
+
+    assert set(done["ids"]) == {memory, note, page}
+    assert (done["quotes"], done["tags"]) == (["ship on Tuesdays"], ["ops"])
+    assert "hush" not in await all_text(person, team)
+    assert await belief.memory(other, done["ids"][memory], CLAIMS) == {
+        "belief": "INFERENCE",
+        "scope": "PROJECT",
+        "project": {"name": "Harbour"},
+        "claims": [
+            {
+                "status": "INFERENCE",
+                "quote": "ship on Tuesdays",
+                "refutation": None,
+                "evidence": {"content": "ship on Tuesdays", "run": None},
+            }
+        ],
+    }
+    links = await other.node(done["ids"][note], "links { edges { node { id } link { quote } } }")
+    edge = {"node": {"id": done["ids"][page]}, "link": {"quote": "See"}}
+    assert links["links"]["edges"] == [edge]
+    assert done["ids"][memory] in await other.search("ships")
+
+
+async def test_claims_keep_their_status(person, other, team):
+    source, doubtful = await person.entries("one two three", "four")
+    quoted = [(source, word) for word in ("one", "two", "three")]
+    mixed = await belief.remember(person, "Mixed.", *quoted, (doubtful, "four"), "never said")
+    verified, refuted, *_ = await belief.claims(person, mixed)
+    await person.ask(belief.VERIFY, id=verified)
+    await person.ask(belief.REFUTE, id=refuted)
+    await person.ask(belief.RETRACT, id=doubtful)
+    wrong = await belief.remember(person, "Wrong.")
+    await person.ask(belief.REFUTE, id=(await belief.claims(person, wrong))[0])
+    chosen = [
+        mixed,
+        wrong,
+        await belief.remember(person, "Bare."),
+        await belief.fact(person, "So."),
+    ]
+
+    done = await copy(person, to=team, nodeIds=chosen)
+
+    async def standing(caller, memory_id):
+        found = await belief.memory(caller, memory_id, "belief stale claims { status quote }")
+        return found["belief"], found["stale"], sorted(map(str, found["claims"]))
+
+    for original in chosen:
+        assert await standing(other, done["ids"][original]) == await standing(person, original)
+    assert "Untrue." in done["remarks"]
+
+
+async def test_whole_runs_are_cited_in_place(person, other, team, project):
+    run, _, memory = await talk(person, project)
+    done = await copy(person, to=team, nodeIds=[memory], wholeRuns=True)
+    [claim] = (await belief.memory(other, done["ids"][memory], CLAIMS))["claims"]
+    assert claim["evidence"] == {
+        "content": "My salary is hush. We ship on Tuesdays.",
+        "run": {"id": done["ids"][run]},
+    }
+    assert done["quotes"] == []
+
+
+@pytest.mark.parametrize("whole_runs", [False, True])
+async def test_copying_again_or_back_doubles_nothing(person, team, project, whole_runs):
+    await talk(person, project)
+    await person.entry("We decided to use Postgres.", projectId=project)
+    await belief.save_page(person, "Berths", "Text.", projectIds=[project])
+    home = (await person.ask("{ viewer { personalWorkspace { id } } }"))["personalWorkspace"]["id"]
+    first = await copy(person, to=team, projectId=project, wholeRuns=whole_runs)
+    before = await counts(person, team), await counts(person, home)
+
+    again = await copy(person, to=team, projectId=project, wholeRuns=whole_runs)
+    back = await copy(person, to=home, nodeIds=[*first["ids"].values()], wholeRuns=whole_runs)
+
+    assert (again["nodes"], back["nodes"], again["skipped"]) == ([], [], len(first["nodes"]))
+    assert (await counts(person, team), await counts(person, home)) == before
+
+
+async def test_a_fact_that_the_target_holds_gains_the_evidence(person, team):
+    theirs = await belief.remember(person, "Deploys need two reviews.", workspaceId=team)
+    _, mine = await belief.inferred(person, "Deploys need two reviews.")
+    assert (await copy(person, to=team, nodeIds=[mine]))["ids"] == {mine: theirs}
+    assert await belief.belief(person, theirs) == "INFERENCE"
+
+
+async def test_a_stale_node_stays_stale_and_an_erased_copy_stays_erased(person, team):
+    cause = await person.entry("A premise.")
+    conclusion = await belief.derived(person, cause)
+    await person.ask(belief.RETRACT, id=cause)
+    twin = (await copy(person, to=team, nodeIds=[conclusion]))["ids"][conclusion]
+    assert await person.node(twin, "stale staleBecause { id }") == {
+        "stale": True,
+        "staleBecause": [],
+    }
+    assert await person.code(PREVIEW, input={"to": team, "nodeIds": [cause]}) == "BAD_INPUT"
+
+    await person.ask(belief.ERASE, id=twin)
+    assert (await copy(person, to=team, nodeIds=[conclusion]))["nodes"] == []
+
+
+async def test_only_a_person_who_may_write_there_copies_what_they_previewed(
+    person, other, agent, team, project
+):
+    await person.entry("First.", projectId=project)
+    wanted = {"to": team, "projectId": project}
+    digest = (await person.ask(PREVIEW, input=wanted))["digest"]
+    assert await agent.code(COPY, input=wanted, digest=digest) == "FORBIDDEN"
+    theirs = {"to": team, "nodeIds": [await other.entry("Mine.")]}
+    assert await other.code(PREVIEW, input=theirs) == "FORBIDDEN"
+
+    await person.entry("Written after the preview.", projectId=project)
+    assert await person.code(COPY, input=wanted, digest=digest) == "CONFLICT"
+    assert (await counts(person, team))["entries"]["totalCount"] == 0
+
+
+async def test_the_command_previews_and_copies_only_when_told(served, ada):
+    team = await ada.workspace()
+    await talk(ada, (await ada.ask(PROJECT))["id"])
+    arguments = "copy", "--project", "harbour", "--to", "team"
+    preview = served.command(*arguments, token=ada.token).stdout
+    assert '"ship on Tuesdays"' in preview
+    assert (await counts(ada, team))["memories"]["totalCount"] == 0
+    served.command(*arguments, "--yes", token=ada.token)
+    assert (await counts(ada, team))["memories"]["totalCount"] == 1
