@@ -57,10 +57,11 @@ class World:
                 if relation["is_table"] and "workspace_id" in relation["columns"]
             }
 
-    async def ids(self, workspace):
-        """One id of each kind. A user's is left out: it is handed round to be made a member."""
-        found = sorted(ID.findall(json.dumps(await self.rows(workspace))))
-        return [found for kind, found in {i[0]: i for i in found}.items() if kind != "u"]
+
+def ids_in(rows):
+    """One id of each kind. A user's is left out: it is handed round to be made a member."""
+    found = sorted(ID.findall(json.dumps(rows)))
+    return [found for kind, found in {i[0]: i for i in found}.items() if kind != "u"]
 
 
 def defaults(own_id, word=SECRET):
@@ -114,16 +115,18 @@ async def test_a_neighbours_writes_change_no_answer(world):
 async def test_a_hidden_id_acts_exactly_as_a_missing_one(world, call):
     before = await world.rows(world.team)
     token = await world.victim.ask("{ viewer { token { id } } }")
-    hidden_ids = [*await world.ids(world.team), token["token"]["id"]]
-    own_ids = await world.ids(world.intruders_team)
-    document, words = call.document(depth=2), (f"word{n}" for n in itertools.count())
+    hidden_ids = [*ids_in(before), token["token"]["id"]]
+    own_ids = ids_in(await world.rows(world.intruders_team))
+    document, writes = call.document(depth=2), call.operation == "mutation"
+    # A write needs a name that is not taken. A query is asked alike, so even its scores must agree.
+    words = (f"word{n}" if writes else "harmless" for n in itertools.count())
 
     async def answer(slot, given, own_id):
         variables = call.variables(defaults(own_id, next(words)), {slot: given})
         response = json.dumps(await world.intruder.send(document, **variables))
         assert SECRET not in response
         assert "INTERNAL" not in response
-        return FRESH.sub("?", response)
+        return FRESH.sub("?", response) if writes else response.replace(given, "?")
 
     # A key may be an id in a text's clothing.
     slots = [path for path, kind in call.slots() if kind.name == "ID" or path[-1].endswith("Key")]
