@@ -98,7 +98,7 @@ def counter_per_node(query: str) -> Counter:
     """
 
     async def count(db: Session, lists: Sequence[tuple[Any, tuple[str, str]]]) -> list[int]:
-        counts = {}
+        counts: dict[object, int] = {}
         for which in {which for which, _ in lists}:
             keys = [key for other, key in lists if other == which]
             rows = await db.fetch(query, *zip(*keys, strict=True), *which)

@@ -177,7 +177,8 @@ async def _open(db: Session, workspace_id: str, draft: RunDraft) -> Row | None:
         db, workspace_id, draft.repository or ""
     )
     await db.execute(queries.set_run_project, workspace_id, run["id"], project_id)
-    return {**run, "project_id": project_id}
+    [run] = await db.fetch(queries.open_run, workspace_id, agent, external_id, parent, started)
+    return run
 
 
 async def _positions(db: Session, run: Row, external_ids: Sequence[str]) -> dict[str, int]:

@@ -30,6 +30,9 @@ _BELIEF_SECTIONS = {
     "unverified": ("Unverified", 1),
 }
 
+# Its title, its share of the room, and its nodes.
+_Section = tuple[str, int, Sequence[Row]]
+
 
 class Context(TypedDict):
     text: str
@@ -55,6 +58,7 @@ def count_tokens(text: str) -> int:
 async def build(db: Session, question: str | None, only: NodeFilter, max_tokens: int) -> Context:
     checks.count(max_tokens, "maxTokens", MOST_TOKENS, least=1)
     most = min(max_tokens // _TOKENS_PER_ITEM + 5, db.limits.first)
+    sections: list[_Section]
     if question and question.strip():
         hits = (await ranking.recall(db, question, None, only, most))["hits"]
         sections = [("", 1, hits)]
@@ -84,10 +88,7 @@ async def build(db: Session, question: str | None, only: NodeFilter, max_tokens:
     return _packed(items, cited, excerpts, max_tokens)
 
 
-async def _briefing(
-    db: Session, only: NodeFilter, most: int
-) -> list[tuple[str, int, Sequence[Row]]]:
-    """Each section's title, its share of the room, and its nodes."""
+async def _briefing(db: Session, only: NodeFilter, most: int) -> list[_Section]:
     believed = replace(only, states=list(_BELIEF_SECTIONS))
     memories = await db.fetch(queries.memories_for_briefing, believed.as_sql(), most)
     pinned = await nodes.listed(db, NodeKind.ENTRY, replace(only, states=["pinned"]), most, None)
