@@ -15,6 +15,7 @@ from pgvector.asyncpg import register_vector
 from graph import errors
 from graph.limits import Limits
 from graph.queries import queries
+from graph.turns import Turns
 
 if TYPE_CHECKING:
     from graph.embeddings.embedder import Embedder
@@ -71,6 +72,7 @@ class Database:
     def __init__(self, pool: "asyncpg.Pool[Any]", limits: Limits) -> None:
         self.pool = pool
         self.limits = limits
+        self.turns = Turns(pool.get_max_size(), limits.queue_seconds)
         # Without one, this process embeds nothing and recall goes by keywords.
         self.embedder: Embedder | None = None
         # How long a run that is not finished must have had no new event before it is read.
@@ -79,14 +81,17 @@ class Database:
         self._timeout_ms = round(limits.statement_seconds * 1000)
 
     @classmethod
-    async def connect(cls, url: str, limits: Limits | None = None, pool_size: int = 10) -> Self:
+    async def connect(
+        cls, url: str, limits: Limits | None = None, pool_size: int = 10, *, pooled: bool = False
+    ) -> Self:
+        """If `pooled`, each transaction may get another backend, so no statement is kept."""
         pool = await asyncpg.create_pool(
             url,
             min_size=1,
             max_size=pool_size,
             # A new connection plans every statement again, and maps each buffer as it meets it.
             max_queries=10_000_000,
-            statement_cache_size=500,
+            statement_cache_size=0 if pooled else 500,
             max_cached_statement_lifetime=0,
             init=_learn_vectors,
             reset=_nothing_to_reset,
@@ -95,7 +100,8 @@ class Database:
 
     def session(self, token: str) -> "Session":
         # The hash is hexadecimal, so it can stand in the text and share BEGIN's round trip.
-        return Session(self, f"SELECT sign_in('{hash_secret(token)}', {self._timeout_ms})")
+        hashed = hash_secret(token)
+        return Session(self, f"SELECT sign_in('{hashed}', {self._timeout_ms})", hashed)
 
     @asynccontextmanager
     async def admin(self) -> AsyncIterator["Session"]:
@@ -135,11 +141,13 @@ async def _nothing_to_reset(_connection: object) -> None:
 class Session:
     """One caller's work on one connection: reads share a snapshot, each write commits alone."""
 
-    def __init__(self, database: Database, sign_in: str) -> None:
+    def __init__(self, database: Database, sign_in: str, token_hash: str | None = None) -> None:
+        """Tokens take turns at the pool. The server's own work does not wait behind them."""
         self.database = database
         self.limits = database.limits
         self._pool = database.pool
         self._sign_in = sign_in
+        self._token_hash = token_hash
         self._connection: Any = None
         self._in_transaction = False
         self._caller: Row | None = None
@@ -224,12 +232,26 @@ class Session:
             if self._connection is None:
                 # The pool's own timeout costs a task.
                 async with asyncio.timeout(_POOL_WAIT_SECONDS):
-                    self._connection = await self._pool.acquire()
+                    await self._acquire()
             self._in_transaction = True
             await self._connection.execute(begin + self._sign_in)
         except _DRIVER_ERRORS as error:
             await self._abandon()
             raise _explained(error) from error
+
+    async def _acquire(self) -> None:
+        turns, token = self.database.turns, self._token_hash
+        if token and not turns.take_if_free(token):
+            await turns.wait(token)
+        try:
+            self._connection = await self._pool.acquire()
+        except BaseException:
+            self._end_turn()
+            raise
+
+    def _end_turn(self) -> None:
+        if self._token_hash:
+            self.database.turns.give_back(self._token_hash)
 
     async def _commit(self) -> None:
         try:
@@ -251,7 +273,10 @@ class Session:
     async def _release(self) -> None:
         connection, self._connection = self._connection, None
         if connection is not None:
-            await self._pool.release(connection)
+            try:
+                await self._pool.release(connection)
+            finally:
+                self._end_turn()
 
 
 def _explained(error: Exception) -> Exception:
@@ -270,6 +295,6 @@ def _explained(error: Exception) -> Exception:
         return errors.LimitExceeded("A statement ran past the time limit. Ask for less at once.")
     # Classes 08, 53, 57 and 58: connection, resources, shutdown and I/O. 25P03: idle too long.
     if not state or state.startswith(("08", "53", "57", "58", "25P03")):
-        log.warning("The database is unavailable: %r", error)
+        log.warning("The database is unavailable: %s", error)
         return errors.Unavailable("The database is unavailable or busy. Try again shortly.")
     return error

@@ -25,6 +25,10 @@ class Limits:
     input_depth: int = 64
     response_characters: int = 256 * 2**20
     statement_seconds: float = 30
+    requests: int = 2_000
+    buffered_bytes: int = 256 * 2**20
+    queue_seconds: float = 5
+    stall_seconds: float = 30
     sockets: int = 1_000
     sockets_per_user: int = 100
     socket_message_bytes: int = 2**20

@@ -42,9 +42,11 @@ class Settings(BaseSettings):
     cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("oceandb"))
     conda_channel: str = "conda-forge"
     database_url: str | None = Field(default=None, repr=False)
+    pooler_url: str | None = Field(default=None, repr=False)
     pool_size: int = Field(default=10, ge=1)
     url: HttpUrl | None = None
     token: str | None = Field(default=None, repr=False, pattern=r"^\s*[!-~]+\s*$")
+    metrics_token: str | None = Field(default=None, repr=False, pattern=r"^[!-~]+$")
     allowed_hosts: CommaSeparated = ()
     cors_origins: CommaSeparated = ()
     idle_seconds: float = Field(default=3600, gt=0)
@@ -62,6 +64,13 @@ class Settings(BaseSettings):
     job_lease_seconds: float = Field(default=30, ge=0.5, le=3600)
     job_tries: int = Field(default=5, ge=1, le=100)
     job_backoff_seconds: float = Field(default=2, gt=0)
+
+    @field_validator("pooler_url")
+    @classmethod
+    def _pooler_has_a_database(cls, url: str | None, given: ValidationInfo) -> str | None:
+        if url and not given.data.get("database_url"):
+            raise ValueError("Set OCEANDB_DATABASE_URL too, to PostgreSQL itself, for migrations")
+        return url
 
     @field_validator("cors_origins")
     @classmethod

@@ -153,6 +153,12 @@ WITH retried AS (
 )
 SELECT count(*) FROM retried;
 
+-- name: job_backlog
+-- Across all workspaces. `lag` is how long the oldest has been due, in seconds.
+SELECT kind, status, count(*) AS jobs,
+       greatest(extract(epoch FROM now() - min(run_at)), 0)::float8 AS lag
+FROM open_jobs GROUP BY kind, status;
+
 -- name: work_remains
 -- Whether any job is running, or pending for a reason other than an unreachable model.
 SELECT EXISTS (

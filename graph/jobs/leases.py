@@ -117,8 +117,10 @@ class Lease:
             wait = min(first_wait * 2 ** min(stalls, 16), _LONGEST_STALL_SECONDS)
             outcome = (0, stalls + 1, wait, _told(error))
         else:
-            traceback = None if isinstance(error, OceanError) else error
-            log.error("A job failed: %s: %s", self.job, error, exc_info=traceback)
+            # Its key may be a user's text.
+            log.error(
+                "A job failed: %s in %s.", self.job.kind, self.job.workspace_id, exc_info=error
+            )
             failures = max(self._options.tries - self._row["retry_left"], 0)
             wait = max(first_wait * 4**failures, getattr(error, "retry_after", None) or 0)
             outcome = (1, 0, min(wait, _LONGEST_BACKOFF_SECONDS), _told(error))

@@ -12,6 +12,9 @@ from oceandb.cli.importing import print_reports
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8420,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    workers: Annotated[
+        int, typer.Option(min=1, max=64, help="Processes that answer requests: one for each core.")
+    ] = 1,
     imports: Annotated[
         list[Path] | None,
         typer.Option("--import", exists=True, help="A file or folder to import first. Repeatable."),
@@ -43,7 +46,11 @@ def serve(
 
     with process.listen(host, port) as listener, home.claim():
         process.run(
-            home, listener, first_import=import_first if imports else None, on_ready=print_link
+            home,
+            listener,
+            processes=workers,
+            first_import=import_first if imports else None,
+            on_ready=print_link,
         )
 
 

@@ -48,6 +48,10 @@ class Cluster:
         self._process: subprocess.Popen[bytes] | None = None
         self._socket_folder = self.data
 
+    def allow_connections(self, count: int) -> None:
+        """From the next start."""
+        self._options["max_connections"] = str(count)
+
     def programs(self) -> Path:
         """The folder holding `postgres` and `psql`, of the version that made the data."""
         version = self.data / "PG_VERSION"

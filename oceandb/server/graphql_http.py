@@ -8,16 +8,25 @@ from urllib.parse import parse_qsl
 import orjson
 from starlette.types import Receive, Scope, Send
 
+from graph.database import Session
 from graph.errors import BadInput, LimitExceeded, OceanError, Unauthenticated
 from graph.limits import Limits
+from oceandb.server.patience import HungUp, IfSlow, until_hang_up
 from resolvers.api import Api
+from resolvers.execution.context import Context
 from resolvers.execution.errors import refusal
 from resolvers.execution.runner import WriteRefused
 
 JSON = b"application/json"
 GRAPHQL_JSON = b"application/graphql-response+json"
 STATUSES = {"UNAUTHENTICATED": 401, "FORBIDDEN": 403, "INTERNAL": 500, "UNAVAILABLE": 503}
-HEADERS = {401: [(b"www-authenticate", b"Bearer")], 405: [(b"allow", b"GET, POST")]}
+HEADERS = {
+    401: [(b"www-authenticate", b"Bearer")],
+    405: [(b"allow", b"GET, POST")],
+    503: [(b"retry-after", b"1")],
+}
+# Up to this size, bodies and responses are bounded by the number of requests alone.
+SMALL_BYTES = 2**16
 # Each parameter's class, and how to ask for it.
 PARAMETERS = {
     "variables": (dict, "an object"),
@@ -49,23 +58,46 @@ class GraphQLEndpoint:
                 token = bearer_token(headers)
                 if media_type is None:
                     raise Rejected(406, BadInput("Accept application/json."))
-                request = await self._read(scope, headers, receive)
                 db = self._database.session(token)
-                response = await self._runner.run(
-                    db,
-                    request["query"],
-                    request.get("variables"),
-                    request.get("operationName") or None,
-                    may_write=scope["method"] == "POST",
-                )
-                status, body = 200, orjson.dumps(response)
+                status, body = 200, await self._answer(db, scope, headers, receive)
+            except HungUp:
+                return
             except Exception as error:
                 status, body = _refuse(error, media_type)
-            await _respond(send, status, media_type or JSON, body)
+            # The caller need not wait for a snapshot to end, nor a snapshot for a slow caller.
+            closing = db and IfSlow(db.close)
+            try:
+                await _respond(send, status, media_type or JSON, body)
+            finally:
+                if closing:
+                    closing.timer.cancel()
+                    if closing.task:
+                        await closing.task
         finally:
-            # After the response: the caller need not wait for a snapshot to end.
             if db is not None:
                 await db.close()
+
+    async def _answer(
+        self, db: Session, scope: Scope, headers: dict[bytes, bytes], receive: Receive
+    ) -> bytes:
+        request, context = await self._read(scope, headers, receive), Context(db)
+        prepared = await self._runner.prepare(
+            context,
+            request["query"],
+            request.get("variables"),
+            request.get("operationName") or None,
+            may_write=scope["method"] == "POST",
+        )
+        running = self._runner.execute(context, prepared)
+        # A mutation runs to its end, and is always answered.
+        if prepared.plan.serial:
+            return orjson.dumps(await running)
+        # Cancelled, the stock executor would leave resolvers running on a closed session.
+        response = await (until_hang_up(receive, running) if prepared.plan.declared else running)
+        body = orjson.dumps(response)
+        if len(body) > SMALL_BYTES and "visit" in scope:
+            scope["visit"].require_room(len(body))
+        return body
 
     async def _read(
         self, scope: Scope, headers: dict[bytes, bytes], receive: Receive
@@ -180,6 +212,11 @@ def _refuse(error: Exception, media_type: bytes | None) -> tuple[int, bytes]:
     # Clients that ask for plain JSON expect 200 for any request that could be read.
     usual = 405 if isinstance(error, WriteRefused) else 400 if media_type == GRAPHQL_JSON else 200
     return STATUSES.get(response["errors"][0]["extensions"]["code"], usual), orjson.dumps(response)
+
+
+async def refuse(send: Send, error: OceanError) -> None:
+    status, body = _refuse(error, JSON)
+    await _respond(send, status, JSON, body)
 
 
 async def _respond(send: Send, status: int, media_type: bytes, body: bytes) -> None:

@@ -1,31 +1,28 @@
 """The life of a server process: its socket, its database, its signals and its end."""
 
 import asyncio
-import gc
 import logging
 import os
-import signal
 import socket
 import sys
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-import uvicorn
 import uvloop
 
 from graph.jobs.worker import work_remains
-from oceandb import administration
+from oceandb import administration, children, logs, pooling
 from oceandb.errors import StartupError
 from oceandb.home import Home, RunningServer
-from oceandb.server.app import create_app
+from oceandb.server.metrics import Metrics
+from oceandb.server.serving import DRAIN_SECONDS, HttpServer, on_stop_signal
 
 SUPERVISE_SECONDS = 0.25
 RESTART_PAUSE_SECONDS = 5
-DRAIN_SECONDS = 30
-# A request makes many short-lived objects and few cycles, so collecting often is wasted time.
-GC_THRESHOLDS = (50_000, 20, 100)
+# Those of a server's worker, of commands and of SQL logins.
+OTHER_CONNECTIONS = 90
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +43,7 @@ def run(
     listener: socket.socket,
     *,
     background: bool = False,
+    processes: int = 1,
     first_import: Callable[[str], None] | None = None,
     on_ready: Callable[[str], None] | None = None,
 ) -> None:
@@ -53,18 +51,23 @@ def run(
 
     `first_import` and then `on_ready` are called with the server's URL, in a thread.
     """
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    _on_stop_signal(lambda number: sys.exit(128 + number))
+    logs.configure("server")
+    on_stop_signal(lambda number: sys.exit(128 + number))
     embedded = not home.settings.database_url
     try:
         if embedded:
+            home.cluster.allow_connections(processes * home.settings.pool_size + OTHER_CONNECTIONS)
             home.cluster.start()
         database_url = home.settings.database_url or home.cluster.url()
         asyncio.run(administration.prepare(database_url, home.token_file))
+        asyncio.run(pooling.check(home.settings))
         identity = RunningServer(os.getpid(), _url(listener), database_url, embedded, background)
-        uvloop.run(_Server(home, identity, first_import, on_ready).serve([listener]))
+        with tempfile.TemporaryFile(dir=home.folder) as counts:
+            metrics = Metrics.first_of(processes, counts.fileno())
+            server = _FirstProcess(home, identity, metrics, first_import, on_ready)
+            uvloop.run(server.serve_with_siblings(listener, processes))
     finally:
-        _on_stop_signal(lambda _: None)
+        on_stop_signal(lambda _: None)
         home.withdraw()
         if embedded:
             home.cluster.stop()
@@ -76,63 +79,60 @@ def _url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _on_stop_signal(handle: Callable[[int], None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # `nohup` asks for a server that outlives its terminal.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda received, _: handle(received))
+class _FirstProcess(HttpServer):
+    """It owns the home, and keeps the database and the other processes running."""
 
-
-class _Server(uvicorn.Server):
     def __init__(
         self,
         home: Home,
         identity: RunningServer,
+        metrics: Metrics,
         first_import: Callable[[str], None] | None,
         on_ready: Callable[[str], None] | None,
     ) -> None:
         self._home, self._identity = home, identity
         self._first_import, self._on_ready = first_import, on_ready
-        self._app = create_app(home.settings, identity.database_url)
-        self._app.state.importing = first_import is not None
         self._requests_seen, self._last_busy = 0, time.monotonic()
-        config = uvicorn.Config(
-            self._app,
-            http="httptools",
-            ws="websockets-sansio",
-            ws_max_size=home.settings.limits.socket_message_bytes,
-            ws_per_message_deflate=False,
-            lifespan="on",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            # Longer than clients and proxies keep an idle connection, so that they close it first.
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=DRAIN_SECONDS,
-        )
-        super().__init__(config)
+        self._siblings: list[asyncio.Task[None]] = []
+        super().__init__(home.settings, identity.database_url, metrics, first=True)
+        self.app.state.importing = first_import is not None
 
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        # Uvicorn's own version raises the signal again, before the database has been stopped.
-        _on_stop_signal(lambda number: self.handle_exit(number, None))
-        yield
+    async def serve_with_siblings(self, listener: socket.socket, processes: int) -> None:
+        files = (listener.fileno(), self.app.state.metrics.file)
+        self._siblings = [
+            asyncio.create_task(self._keep_sibling(number, files)) for number in range(1, processes)
+        ]
+        try:
+            await self.serve([listener])
+        finally:
+            self._stop_siblings()
+            await asyncio.gather(*self._siblings, return_exceptions=True)
+
+    async def _keep_sibling(self, number: int, files: tuple[int, int]) -> None:
+        # A sibling would tell a load balancer that the server is ready.
+        while self.app.state.importing:
+            await asyncio.sleep(SUPERVISE_SECONDS)
+        command = ["oceandb.server.sibling", *map(str, (number, *files))]
+        settings, url = self._home.settings, self._identity.database_url
+        await children.keep(command, settings, url, DRAIN_SECONDS + 5, files)
+
+    def _stop_siblings(self) -> None:
+        for sibling in self._siblings:
+            if not sibling.cancelling():
+                sibling.cancel()
 
     async def main_loop(self) -> None:
-        gc.collect()
-        gc.freeze()
-        gc.set_threshold(*GC_THRESHOLDS)
         self._home.announce(self._identity)
         threading.Thread(target=self._get_ready, daemon=True).start()
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._supervise())
             await super().main_loop()
+            self._stop_siblings()
             self._home.withdraw()
 
     async def on_tick(self, counter: int) -> bool:
         if self._identity.background and self._idle_seconds() > self._home.settings.idle_seconds:
-            if self._home.settings.worker and await work_remains(self._app.state.database):
+            if self._home.settings.worker and await work_remains(self.app.state.database):
                 self._last_busy = time.monotonic()
             else:
                 self.should_exit = True
@@ -150,7 +150,7 @@ class _Server(uvicorn.Server):
                 self._first_import(self._identity.url)
         except Exception:
             log.exception("The import failed.")
-        self._app.state.importing = False
+        self.app.state.importing = False
         if self._on_ready and not self.should_exit:
             self._on_ready(self._identity.url)
 

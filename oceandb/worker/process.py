@@ -1,7 +1,6 @@
 """The life of a worker process."""
 
 import asyncio
-import logging
 import signal
 import sys
 from contextlib import suppress
@@ -9,12 +8,12 @@ from contextlib import suppress
 import uvloop
 
 from graph import logins
-from graph.database import Database
 from graph.embeddings import models
 from graph.embeddings.embedder import Embedder
 from graph.jobs import JobKind
 from graph.jobs.leases import JobOptions
 from graph.jobs.worker import SLOTS, Worker
+from oceandb import logs, pooling
 from oceandb.settings import Settings
 from oceandb.worker.handlers import handlers
 
@@ -25,7 +24,7 @@ _SPARE_CONNECTIONS = 4
 
 def run(settings: Settings, database_url: str, *, child: bool = False) -> None:
     """Works until told to stop. A server's `child` also stops when its standard input ends."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s worker: %(message)s")
+    logs.configure("worker")
     with suppress(asyncio.CancelledError):
         uvloop.run(_work(settings, database_url, child))
 
@@ -47,7 +46,7 @@ async def _work(settings: Settings, database_url: str, child: bool) -> None:
         loop.add_signal_handler(signal.SIGINT, stop)
 
     pool_size = SLOTS * len(JobKind) + _SPARE_CONNECTIONS
-    database = await Database.connect(database_url, settings.limits, pool_size)
+    database = await pooling.connect(settings, database_url, pool_size)
     database.embedder = Embedder(settings.embedding_url, settings.embedding_api_key, _EVERY_CORE)
     options = JobOptions(
         settings.job_lease_seconds, settings.job_tries, settings.job_backoff_seconds

@@ -38,7 +38,7 @@ def field_errors(errors: Iterable[GraphQLError]) -> list[Response]:
             # One failed batch fails many fields.
             if (kind := (type(cause), str(cause))) not in logged:
                 logged.add(kind)
-                log.error("GraphQL failed at %s", error.path or "the start", exc_info=cause)
+                log.error("GraphQL failed.", exc_info=cause)
             cause = OceanError(MASKED)
         entries.append(_entry(error, cause))
     return entries
