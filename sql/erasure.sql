@@ -2,6 +2,15 @@
 -- $1 workspace, $2 a node, a project or that workspace, $3 dry run
 SELECT * FROM erase($1, $2, $3);
 
+-- name: revisions_left_by_erase
+-- The present revision of each page. $1 workspace, $2 pages
+SELECT p.id, r.title, r.content FROM pages p
+CROSS JOIN LATERAL (
+    SELECT * FROM page_revisions r
+    WHERE r.workspace_id = $1 AND r.page_id = p.id AND r.version = p.version OFFSET 0
+) r
+WHERE p.workspace_id = $1 AND p.id = ANY ($2);
+
 -- name: run_is_erased
 -- $1 workspace, $2 agent, $3 the external id of the caller's run
 SELECT is_erased($1, tombstone_key('run', (caller()).user_id, $2, $3));

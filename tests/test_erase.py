@@ -22,7 +22,7 @@ from tests.belief import (
     save_page,
 )
 from tests.people import add_person
-from tests.pipeline.talk import AGAIN, SUBMIT, believed, insights, pages
+from tests.pipeline.talk import AGAIN, SUBMIT, believed, insights, pages, talk
 from tests.transcripts import imported, write
 
 # Search stores stems, and this word is its own.
@@ -141,6 +141,32 @@ async def test_a_dump_holds_no_trace_with_the_pipeline_on_and_a_fresh_import(
         "Redis (site)",
         "site (project)",
     ]
+
+
+@pytest.mark.parametrize("name", ["Redis", MARKER.title()])
+@pytest.mark.parametrize("merged", [False, True])
+async def test_a_generated_page_keeps_what_a_person_added_and_no_trace(store, drain, name, merged):
+    api, traces = store
+    person = await add_person(api)
+    marked = f"We use {name} for {MARKER} caches. We use {name} for locks."
+    _, [turn, _] = await talk(person, marked, "We use Redis for sessions.")
+    await drain(person)
+    [page] = await pages(person)
+    save = "mutation($input: PageInput!) { savePage(input: $input) { id } }"
+    if merged:
+        own = await person.ask(save, input={"title": "Notes", "content": "Ask ops first."})
+        merge = "mutation($a: ID!, $b: ID!) { mergePages(from: $a, into: $b) { id } }"
+        await person.ask(merge, a=page["id"], b=own["id"])
+    else:
+        edit = {"content": f"{page['content']}\nAsk ops first.", "expectedVersion": 1}
+        await person.ask(save, input={"id": page["id"], "title": page["title"], **edit})
+
+    await person.ask(ERASE, id=turn)
+    await drain(person)
+    assert traces() == []
+    [kept] = [page for page in await pages(person) if "Ask ops first." in page["content"]]
+    assert kept["stale"]
+    assert ("Redis for sessions" in kept["content"]) == (name == "Redis")
 
 
 def claude_lines(prompts):

@@ -151,6 +151,48 @@ BEGIN
     WHERE workspace_id = workspace AND last_error IS NOT NULL;
 END $$;
 
+-- A generated page that somebody edited or merged is theirs, and stays. The revisions of these
+-- `kept` pages lose the lines that state an erased memory, padded so that quotes keep their places.
+-- When none of its memories is left, a page is `unnamed` too, since its name came from them.
+CREATE FUNCTION erase_generated_lines(workspace text, doomed text[], OUT kept text[], OUT unnamed text[])
+LANGUAGE plpgsql AS $$
+BEGIN
+    kept := ARRAY(
+        SELECT l.src_id FROM links l
+        WHERE l.workspace_id = workspace AND l.dst_id = ANY (doomed) AND l.rel = 'derived_from'
+          AND l.src_kind = 'page' AND l.dst_kind = 'memory'
+        EXCEPT SELECT unnest(doomed)
+    );
+    kept := ARRAY(
+        SELECT unnest(kept)
+        UNION SELECT id FROM pages WHERE workspace_id = workspace AND merged_into = ANY (kept)
+    );
+    UPDATE page_revisions r SET content = coalesce((
+        SELECT string_agg(CASE WHEN part[2] IN (SELECT unnest(doomed))
+            THEN rpad('- (erased)', length(part[1])) || part[3] ELSE line END, E'\n' ORDER BY place)
+        FROM string_to_table(r.content, E'\n') WITH ORDINALITY AS l (line, place),
+            regexp_match(line, '^(.*\d, (m_\w+)\))(.*)$') part
+    ), '')
+    WHERE r.workspace_id = workspace AND r.page_id = ANY (kept);
+
+    unnamed := ARRAY(
+        SELECT p.id FROM pages p
+        WHERE p.workspace_id = workspace AND p.id = ANY (kept) AND p.agent = 'oceandb' AND (
+            SELECT true FROM links l
+            WHERE l.workspace_id = workspace AND l.src_id = coalesce(p.merged_into, p.id)
+              AND l.rel = 'derived_from' AND l.dst_kind = 'memory'
+              AND l.dst_id NOT IN (SELECT unnest(doomed))
+            LIMIT 1
+        ) IS NULL
+    );
+    UPDATE page_revisions r SET title = 'Untitled'
+    WHERE r.workspace_id = workspace AND r.page_id = ANY (unnamed) AND r.title IN (
+        SELECT made.title FROM page_revisions made
+        WHERE made.workspace_id = workspace AND made.page_id = r.page_id AND made.agent = 'oceandb'
+    );
+    DELETE FROM page_names WHERE workspace_id = workspace AND page_id = ANY (unnamed);
+END $$;
+
 -- A personal workspace cannot go, so it begins again with nothing but its tombstones.
 CREATE FUNCTION erase_workspace(workspace text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
@@ -168,10 +210,12 @@ BEGIN
 END $$;
 
 -- Erases a node, a project or the workspace itself, and says what is left to put right: the
--- `dependents` of erased `sources`, pair by pair, and `runs` and `memories` as in erase_traces.
+-- `dependents` of erased `sources`, pair by pair, `runs` and `memories` as in erase_traces, and
+-- the pages as in erase_generated_lines.
 CREATE FUNCTION erase(
     workspace text, target text, dry_run boolean,
-    OUT erased integer, OUT dependents text[], OUT sources text[], OUT runs text[], OUT memories text[]
+    OUT erased integer, OUT dependents text[], OUT sources text[], OUT runs text[], OUT memories text[],
+    OUT kept_pages text[], OUT unnamed_pages text[]
 ) LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     who constant caller := caller();
@@ -223,6 +267,7 @@ BEGIN
     INSERT INTO tombstones (workspace_id, key) SELECT workspace, tombstones_of(workspace, doomed, named)
     ON CONFLICT DO NOTHING;
     PERFORM erase_traces(workspace, doomed, runs, memories);
+    SELECT * INTO kept_pages, unnamed_pages FROM erase_generated_lines(workspace, doomed);
 
     -- These go first: a cascade that updated one of their rows would mirror its node back.
     DELETE FROM memory_items WHERE workspace_id = workspace AND memory_id = ANY (doomed);
