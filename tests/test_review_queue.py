@@ -69,6 +69,15 @@ async def test_one_action_accepts_a_correction(person, proposal, by_link):
     assert await person.code(ACCEPT, id=new) == "CONFLICT"
 
 
+async def test_a_rival_correction_stands_against_the_one_accepted(person, agent, proposal):
+    old, new, _ = proposal
+    rival = await remember(agent, "Everyone works from Nantes.", supersedes=old)
+    await person.ask(ACCEPT, id=new)
+    assert await counts(person) == {"corrections": 1, "unverified": 1}
+    await person.ask(ACCEPT, id=rival)
+    assert (await listed(person), await counts(person)) == ({rival}, {})
+
+
 async def test_a_rejected_correction_cannot_be_proposed_again(person, agent, proposal):
     old, _, link = proposal
     await person.ask(SETTLE, id=link, keep=old)

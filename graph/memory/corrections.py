@@ -36,12 +36,16 @@ async def supersede(db: Session, old_id: str, new_id: str) -> bool:
         )
     workspace_id = old["workspace_id"]
     if old["belief"] == ClaimStatus.FACT and (await db.caller())["agent"] is not None:
-        link = await contradict(db, new_id, old_id)
-        await db.execute(queries.propose_correction, workspace_id, link["id"], new_id)
+        await _propose(db, workspace_id, new_id, old_id)
         return False
     await db.execute(queries.supersede_memory, workspace_id, old_id, new_id)
     await staleness.fault(db, workspace_id, [old_id], Reason.SUPERSEDED)
     return True
+
+
+async def _propose(db: Session, workspace_id: str, memory_id: str, fact_id: str) -> None:
+    link = await contradict(db, memory_id, fact_id)
+    await db.execute(queries.propose_correction, workspace_id, link["id"], memory_id)
 
 
 async def contradict(db: Session, one_id: str, another_id: str) -> Row:
@@ -69,10 +73,15 @@ async def accept(db: Session, memory_id: str) -> Row:
 
 
 async def _accept(db: Session, memory_id: str, fact_id: str, link_id: str) -> None:
+    [opponents] = await items.opposing(db, [fact_id], db.limits.first)
     await supersede(db, fact_id, memory_id)
     for claim in filter(None, await claims.strongest(db, [memory_id])):
         await claims.verify(db, claim["id"])
     await links.set_status(db, link_id, LinkStatus.RETIRED)
+    # Rival corrections are still undecided, and now stand against the new fact.
+    for rival in opponents:
+        if rival["corrects"] and rival["id"] != memory_id:
+            await _propose(db, rival["workspace_id"], rival["id"], memory_id)
 
 
 async def settle(db: Session, link_id: str, keep: str | None) -> Row:
