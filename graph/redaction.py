@@ -35,7 +35,7 @@ _ISSUED_TOKENS = (
 # A token starts a word, or follows an escaped line end inside a JSON string.
 _WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
 _ISSUED = re.compile(rf"{_WORD_START}(?:{'|'.join(_ISSUED_TOKENS)})", re.ASCII)
-_PASSWORD = r"pass(?:word|wd|phrase)|(?<=[_-])(?:pass|pwd)|(?<=;)pwd"
+_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<=[_-])(?:pass|pwd)|(?<=;)pwd"
 _KEY = r"secret(?:_key_base)?|token|credentials?|(?P<key>key)"
 _KIND_OF_KEY = re.compile(
     r"(?i)(?:api|access|secret|private|account|auth|signing|encryption|master|license)[ _-]?$"
@@ -61,6 +61,15 @@ _NOT_A_SECRET = re.compile(r"(?i)(?:page|next|continuation|max|cancel(?:lation)?
 _VARIABLE = re.compile(r"(?i)pass|pwd|hash|^(?:-|text$|bytes$|bool|any$|value$|flag$)")
 _REST_OF_WORD = re.compile(r"""[^\s"'`\\]++""")
 _LINE_END = re.compile(r"\r?\n|\Z")
+_SENTENCE_END = re.compile(r"[.,;!]?(?:\r?\n|\Z)|[.,;!] ")
+# What people say about a password, as in "the password is wrong".
+_DESCRIPTION = re.compile(
+    r"""(?ix)\w+(?:ed|ing|ble|ly|ive|less|ory|ary|ent|al|ous)|(?:in|un)?(?:correct|valid|secure
+    |safe|known|set|clear)|wrong|right|empty|blank|weak|strong|short|long|fine|good|okay|same|reset
+    |hidden|shown|given|taken|stolen|written|forgotten|chosen|lost|gone|kept|read|here|there|below
+    |above|elsewhere|public|private|plain(?:text)?|stale|ready|done|too|out|now|this|that|them|you
+    |mine|yours|use|login|continue|proceed|connect|unlock|authenticate|disk|file|logs?|stdin"""
+)
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16}")
 
 Span = tuple[int, int]
@@ -102,6 +111,18 @@ def _stands_as_a_setting(match: re.Match[str], before: str, value: str) -> bool:
     return ends_line and (match["sign"] == "=" or (match["sign"] == ": " and value.islower()))
 
 
+def _ends_a_statement(match: re.Match[str], before: str, value: str) -> bool:
+    """A plain word is a password in "my password is swordfish", unless it describes one."""
+    states = re.search(r" (?:is|was)\b", match["sign"]) or (
+        match["sign"] == " to " and re.search(r"(?i)chang|\b(?:re)?set\b", before)
+    )
+    ends = _SENTENCE_END.match(match.string, match.start("bare") + len(value.rstrip("!")))
+    word = value.rstrip("!")
+    return bool(states and ends and len(word) >= 4 and word.isalpha()) and not (
+        _DESCRIPTION.fullmatch(word)
+    )
+
+
 def _given_value(match: re.Match[str]) -> Span | None:
     """The value given to a secret's name, unless it is a reference, a type or a placeholder."""
     group = "quoted" if match["quoted"] else "bare"
@@ -124,7 +145,11 @@ def _given_value(match: re.Match[str]) -> Span | None:
     elif is_variable:
         found = len(value) >= 4 and not (_PATH.match(value) or _CONSTANT.fullmatch(value))
     elif is_password:
-        found = _looks_chosen(value) or _stands_as_a_setting(match, before, value)
+        found = (
+            _looks_chosen(value)
+            or _stands_as_a_setting(match, before, value)
+            or _ends_a_statement(match, before, value)
+        )
     else:
         found = _looks_random(value)
     if (
@@ -192,7 +217,8 @@ _RULES = (
             r"""(?P<sign>(?:\\?["'`]|\*\*)?\]?(?:: ?(?:str|string))?[ \t]{0,32}+(?::=|=>|=|:)"""
             r"(?![=:])(?:\*\*)?[ \t]{0,32}+"
             r"|(?: (?:for|of|to|on)(?: [\w.@-]{1,40}){1,4}?)? (?:is|was)(?: now)?:? "
-            r"| to | (?=')|(?<=--password) |(?<=--token) |(?<=--api-key) |(?<=-secret) )"
+            r"| to | (?=')|(?<=and password) |(?<=with password) |(?<=, password) "
+            r"|(?<=--password) |(?<=--token) |(?<=--api-key) |(?<=-secret) )"
             rf"{_VALUE}",
             re.IGNORECASE,
         ),

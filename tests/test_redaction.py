@@ -47,6 +47,11 @@ RANDOM = "q7Zk2" + "Xv9Lm" + "4TbW8" + "nRc3Y" + "h6PdJ" + "5sGfA" + "1eUoK" + "
         ("ALTER ROLE app PASSWORD '{}';", "swordfish"),
         ("my password is {}, keep it safe", "hunter2"),
         ("The password for the staging database is {}.", "Tr0ub4dor&3"),
+        ("my wifi password is {}.", "swordfish"),
+        ("The password for the vault is {}", "Correcthorse"),
+        ("I changed the password to {}, try again", "sunshine"),
+        ("Log in with user admin and password {} first", "hunter2"),
+        ("the passcode is {}", "482913"),
         ("The API key is `{}`", RANDOM),
     ],
 )
@@ -59,6 +64,8 @@ def test_secrets_are_redacted_and_their_surroundings_kept(template, secret):
     [
         "The password is stored as a hash, and the token is base64-encoded.",
         "The password is required. Bearer tokens go in the Authorization header.",
+        "The password is wrong. Its password was changed, so a new password is mandatory.",
+        "Enter a name and password below, then send the password to Ada.",
         "def login(user: str, password: str, token: Token | None = None):",
         "connect(user=user, password=password, api_key=settings.api_key)",
         'password = os.environ["DB_PASSWORD"]\nSECRET_KEY = env("SECRET_KEY")',
