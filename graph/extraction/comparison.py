@@ -22,6 +22,7 @@ _VERBS = words("""
 _CIRCUMSTANCE = words("for in when during before after while since until")
 _PREPOSITIONS = words("at on in")
 _USING = {("use",), *((verb, "on") for verb in ("host", "run", "deploy", "are")), ("deploy", "to")}
+_THIS_PROJECT = pattern("(?:in|for) this (?:repo|repository|project|codebase)")
 _OPPOSITES = [
     frozenset(pair.split("/"))
     for pair in words("""
@@ -33,6 +34,7 @@ _OPPOSITES = [
 _SLOTS = words("""
     name editor shell database timezone owner lead manager contact provider host server region
     branch url address email endpoint framework language licence license currency client vendor
+    codename
 """)
 
 
@@ -72,6 +74,10 @@ def compare(earlier: str, later: str, *, is_correction: bool = False) -> Relatio
     elif _names_a_rival(old, new) or _reverses_preference(old.claim, new.claim):
         # "We now use Rust" may add to "We use Python"; "for the parser" leaves room for only one.
         clear = revises or (new.says_now and "for" in new.claim)
+    elif revises and (choices := _choices_for_one_purpose(old, new)):
+        clear = _is_name(choices[0], old) and _is_name(choices[1], new)
+    elif _rejects_loosely(new, old):
+        clear = revises and len(new.claim) == 2 and _is_about_the_project(old, new.rejected)
     else:
         return Relation.UNRELATED
     return Relation.CORRECTS if clear else Relation.CONFLICTS
@@ -111,6 +117,33 @@ def _rejects(new: Reading, old: Reading) -> bool:
         return False
     # The rejected words may repeat their neighbours: "port 5433, not port 5432".
     return set(was) <= set(new.rejected) <= {opening[-1], *was, *ending[:1]}
+
+
+def _rejects_loosely(new: Reading, old: Reading) -> bool:
+    """Whether `new` rejects a part of `old`, opens as it does, and adds only what it chooses."""
+    added = set(new.claim) - set(old.claim) - COMMON_WORDS
+    return (
+        bool(new.rejected)
+        and set(new.rejected) <= set(old.claim)
+        and new.claim[:1] == old.claim[:1]
+        and len(added) == 1
+        and "not" not in old.claim + new.claim
+    )
+
+
+def _is_about_the_project(old: Reading, choice: Tokens) -> bool:
+    """Whether it says no more than "use X in this project"."""
+    return old.claim[:-3] == ("use", *choice) and bool(
+        _THIS_PROJECT.fullmatch(" ".join(old.claim[-3:]))
+    )
+
+
+def _choices_for_one_purpose(old: Reading, new: Reading) -> tuple[Tokens, Tokens] | None:
+    """X and Y of "use X for Z" and "use Y for Z"."""
+    opening, was, now, ending = _difference(old.claim, new.claim)
+    is_plain = _CIRCUMSTANCE.isdisjoint(was + now) and "and" not in was + now
+    fits = opening == ("use",) and ending[:1] in (("for",), ("as",))
+    return (was, now) if was and now and fits and is_plain else None
 
 
 def _denies(old: Tokens, new: Tokens) -> bool:
@@ -155,7 +188,7 @@ def _is_quantity(tokens: Tokens) -> bool:
 
 def _is_name(tokens: Tokens, reading: Reading) -> bool:
     return all(
-        token in reading.names or category(token) or re.search(r"\w[./@]\w", token)
+        token in reading.names or category(token) or re.search(r"\w[./@]\w|[a-z]-\d", token)
         for token in tokens
     )
 

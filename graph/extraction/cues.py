@@ -57,6 +57,8 @@ _SETTLED = pattern(r"""
     (?:decided|agreed (?:on|to|that(?! you))|settled on|opted|chose|went with|standardi[sz]ed on)
     \b(?! (?:to \w+ (?:\w+ )?)?(?:it|them|this|that one)\b).{4}
     |(?:the|our) plan is to |we (?:won'?t|will not) (?:be )?(?:support|us|allow)
+    |(?:we'?ll|we will|let'?s) (?:store|host) (?!it\b|th[eo]se\b|this\b|that\b|them\b)
+    (?:\S+ ){1,4}(?:in|on|as) \w
     |let'?s (?:name|call) the (?:project|product|package|app|service|library)\b
     |(?:the |final )?decision(?: is|:) |(?!here|there|what|how|so|as|yes|if|i\b
     |sure)(?:\S+ ){1,2}it is(?:,? then)?\W*$
@@ -65,15 +67,19 @@ _CHANGED = pattern(rf"""
     (?:we|i)(?:'?ve| have|'?re| are)? (?:switched|migrated|(?:moved|moving|switching) (?:from|to
     |off)
     |dropp\w+ support|stopped using|deprecated|replaced \S+ with)\b
+    |we(?:'?ve| have|'?re| are)? (?:moved|moving|switching|changed) (?:the|our) (?:\S+ ){{1,5}}
+    to (?:\d|(?-i:[A-Z])\w+\b(?![./]\w))
     |(?!it\b|this\b|that\b){_SUBJECT}(?:no longer|(?:has|have) (?:moved|changed) to) \w
     |(?:we|i) {_NOT} .+ any ?more\b
 """)
 _LIKING = pattern(rf"""
-    (?:i|we)(?:'?d| would)? (?:\w+ly |much |always |just )?(?:prefer|favou?r|rather(?! not))
+    (?:i|we)(?:'?d| would)? (?:\w+ly |much |always |just |now )?(?:prefer|favou?r|rather(?! not))
     |(?:i|we) (?:\w+ly |always )?(?:(?:hate|dislike|can'?t stand|(?:{_NOT} (?:really )?)?like|love)
     [ ](?!(?:how|the|this|that|what|your|where|to see|all)\b)
     |(?:want|expect|need) (?:all|every|you to (?:always|never))\b|never want|{_NOT} want any\b)
     |(?:i'?m |i am )?not a (?:big )?fan of |my (?:preference|favou?rite \w+ is|preferred)\b
+    |i(?:'?d| would) like (?:all|every)\b|i want you to use .+ everywhere\b
+    |(?:use|indent with) (?:\w+ )?(?:tabs|spaces|(?:single|double) quotes)\b(?!.* here\b)
     |(?:call me|address me|refer to me)\b
 """)
 _RULE = pattern(rf"""
@@ -150,14 +156,16 @@ _ARRANGEMENT = pattern(rf"""
 """)
 _SETTING = pattern(rf"""
     (?:\S+ ){{0,4}}(?:port|limit|deadline|budget|timeout|period|url|address|endpoint|region|branch
-    |database|server|version|launch|policy|convention|rule|sla|timezone|owner|contact|lead|currency)
+    |database|server|version|launch|policy|convention|rule|sla|timezone|owner|contact|lead|currency
+    |codename)
     (?: for(?: \S+){{1,3}})? (?:is|are) (?:now |on |at )?(?:\S*\d|(?-i:[A-Z])|□|\S+\.\w|{MONTH}
     |(?:main|master|trunk|develop)\b)
 """)
 _STATEMENT = pattern(rf"{_SUBJECT}(?:{_PREDICATE}|go|run|ship|happen|meet|come|get)\b")
 _NOT_A_SUBJECT = pattern(r"""
     (?:it|its|this|that|thats|these|those|there|here|he|she|they|you|i|im|we|what|which|who|how|why
-    |where|when|if|let|lets|something|nothing|things|your|my|looks|\w{3,}ing (?:an?|the|and|\w+s)
+    |where|when|if|let|lets|something|nothing|things|your|my|looks
+    |(?!staging|billing|marketing)\w{3,}ing (?:an?|the|and|\w+s)
     |(?:the )?(?:output|input|result|fix|answer|problem|reason|function|method|line|file|test|loop
     |error)s?(?= (?!go|live|belong|must (?:not|never))))\b
 """)

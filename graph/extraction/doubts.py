@@ -18,9 +18,9 @@ _UNSURE = pattern(r"""
 """)
 TROUBLE = pattern(r"""
     \b(?:errors?|fail\w*|broke\w*|breaks|crash\w*|bugs?|wrong|slow|stuck|hangs?|freezes|missing
-    |problems?|issues?|down|again|still|throws?|blank|empty|flaky|weird|times out|nothing|too \w+
-    |keeps \w+ing|(?:not|n'?t) work\w*|ready|done|fine|red|green|[45]0\d(?! \w*s\b)|instead of
-    |returns?|shows?|prints?|takes|gives|looks|expects|twice|end up|behind)\b
+    |problems?|issues?(?! track)|down|again|still|throws?|blank|empty|flaky|weird|times out|nothing
+    |too \w+|keeps \w+ing|(?:not|n'?t) work\w*|ready|done|fine|red|green|[45]0\d(?! \w*s\b)
+    |instead of|returns?|shows?|prints?|takes|gives|looks|expects|twice|end up|behind)\b
 """)
 SMALL_TALK = pattern(r"""
     \b(?:awesome|amazing|great|cool|fun|wonderful|cute|special|happy|glad|proud|dreams?|passion\w*

@@ -45,7 +45,11 @@ _PLAIN_FORMS = [
             r"^(?:go with|are using|using|going with|(?:have )?(?:chose|decided on|settled on)) ",
             "use ",
         ),
-        (r"^for ([\w -]{1,40}), (?:we )?(use [^,]{1,60}?)\W*$", r"\2 for \1"),
+        (
+            r"^(for|in) ([\w -]{1,40}?)(?:, (?:we )?| we )(use [^,]{1,60}?)"
+            r"(, not [^,]{1,40}?)?\W*$",
+            r"\3\4 \1 \2",
+        ),
         (r"(?<=\w) here\W*$", ""),
     ]
 ]
@@ -61,6 +65,11 @@ _REVISIONS = [
             r"^(?:we (?:have )?)?(?:switched|changed|moved) (the [\w -]{1,40}) from (\S+) to (\S+)",
             r"\1 is \3 instead of \2",
         ),
+        (
+            r"^we (?:have )?(?:switched|moved|migrated) (the [\w -]{1,40}) to (\S+?)\W*$",
+            r"use \2 for \1",
+        ),
+        (r"^we (?:have )?changed (the [\w -]{1,40}) to (\S+)$", r"\1 is \2"),
         (r" instead\W*$", ""),
         (
             r"^(?:we (?:have |are )?)?(?:switch|mov|migrat)(?:ed|ing) from (\S+) to (\S+)",

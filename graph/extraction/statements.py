@@ -29,6 +29,8 @@ _BOUNDARY = pattern(r"""
 _CONDITION = pattern(r"""
     (?:if|when|whenever|unless|for|in|on|at|before|after|during|from|going|by|as|every|any|until)\b
 """)
+# The same with no comma after it: "in this repo we squash".
+_FRONTED = pattern(r"(?:for|in|on|at) (?:[\w-]+ ){1,3}?(?=we\b)")
 _HABITUAL_CONDITION = pattern(
     r"when (?:you(?!'?re| are| finish| get| have)|\w+ing\b)|for (?:all|every)\b"
 )
@@ -78,11 +80,12 @@ def lasting_statement(sentence: Sentence, *, corrects: bool = False) -> Statemen
             return None
         end = _end(masked, clauses[index:])
         whole = masked[clause.start : end]
-        marked = cues.STANDING.match(text)
+        fronted = _FRONTED.match(text)
+        marked = cues.STANDING.match(text) or fronted
         habitual = clause.end < end and _HABITUAL_CONDITION.match(text)
         standing |= bool(cues.STANDING.search(text) or habitual)
         body = whole[marked.end() :].lstrip(", ") if marked else whole
-        is_condition = _CONDITION.match(text) and clause.end < end
+        is_condition = _CONDITION.match(text) and clause.end < end and not fronted
         start = clause.start if opening is None else opening
         condition = masked[start : clause.start]
         kind = cues.classify(body, condition, standing=standing, corrects=corrects)

@@ -52,7 +52,8 @@ async def find(db: Session, workspace_id: str, memories: Sequence[Row]) -> set[P
     def at_odds() -> set[Pair]:
         pairs = set()
         for memory, near in zip(memories, grouped(ids, similar), strict=True):
-            found = [row["id"] for row in near if _disagree(memory, rows[row["id"]])]
+            others = [rows[row["id"]] for row in near]
+            found = [other["id"] for other in others if _disagree(memory, other, offered=True)]
             pairs |= {(memory["id"], other) for other in found[:_MOST_OPPONENTS]}
         return pairs
 
@@ -64,7 +65,8 @@ async def _standings(db: Session, workspace_id: str, ids: Collection[str]) -> di
     return {row["id"]: row for row in rows}
 
 
-def _disagree(one: Row, other: Row) -> bool:
+def _disagree(one: Row, other: Row, *, offered: bool) -> bool:
+    """`offered` takes either as a correction, which sets some statements against each other."""
     texts = one["content"], other["content"]
     if (one["project_id"], one["audience"]) != (other["project_id"], other["audience"]):
         return False
@@ -72,7 +74,7 @@ def _disagree(one: Row, other: Row) -> bool:
         return False
     if max(map(len, texts)) > STATEMENT_CHARACTERS:
         return False
-    either_way = {compare(*texts), compare(*reversed(texts))}
+    either_way = {compare(*pair, is_correction=offered) for pair in (texts, texts[::-1])}
     return not either_way.isdisjoint((Relation.CORRECTS, Relation.CONFLICTS))
 
 
@@ -102,7 +104,8 @@ async def settle(db: Session, workspace_id: str, pairs: Collection[Pair]) -> Non
         successor = _corrects(old, new) and await _current_form(db, workspace_id, new.row["id"])
         if successor and successor != old.row["id"]:
             old.current = not await corrections.supersede(db, old.row["id"], successor)
-        if link is None:
+        offered = any(saying["corrects"] for saying in new.sayings)
+        if link is None and _disagree(old.row, new.row, offered=offered):
             unsettled.append((old, new))
     for old, new in unsettled:
         if old.current and new.current:

@@ -44,6 +44,9 @@ def test_a_lasting_statement_is_kept_without_the_talk_around_it(said, content, k
         "The library must support Python 3.11 or later.",
         "Never deploy on Fridays, but do ship security fixes.",
         "If the schema changes, always write a migration.",
+        "In this repo we use pnpm, not npm.",
+        "We will store timestamps in UTC.",
+        "Staging runs on port 5432.",
         "Always lint, test, and build before a release.",
     ],
 )
@@ -60,6 +63,8 @@ def test_a_rule_keeps_its_conditions_and_exceptions(said):
         "For now, never use the cache.",
         "Maybe we should use Kafka.",
         "List the TODOs in this repo.",
+        "In the logs we see a timeout.",
+        "We moved the helper to utils.py.",
         "Remember that my password is hunter2.",
     ],
 )

@@ -96,6 +96,15 @@ async def test_teammates_keep_their_own_words_and_preferences(person, other, dra
     assert await disputes(person) == {frozenset((OLD, NEW))}
 
 
+async def test_two_names_for_one_purpose_are_rivals_only_in_a_correction(person, drain):
+    alerts = ["We use Datadog for alerts.", "We use Sentry for alerts."]
+    await talk(person, "We use Fastly for the CDN.", *alerts, day=1)
+    await talk(person, "Actually, we use Akamai for the CDN.", day=2)
+    await drain(person)
+    assert await believed(person) == ["We use Akamai for the CDN.", *alerts]
+    assert await disputes(person) == set()
+
+
 async def test_projects_do_not_correct_each_other(person, drain):
     await talk(person, OLD, day=1, projectId=await project(person, "One"))
     await talk(person, CORRECTION, day=2, projectId=await project(person, "Two"))
