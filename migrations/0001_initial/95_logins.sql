@@ -75,10 +75,14 @@ BEGIN
     login := 'oceandb_' || token.id;
     IF to_regrole(login) IS NULL THEN
         EXECUTE format('CREATE ROLE %I LOGIN CONNECTION LIMIT 10', login);
-        EXECUTE format('GRANT %I TO %I WITH INHERIT TRUE, SET FALSE', login_role(), login);
         -- The owner needs its rights to end its connections.
         EXECUTE format('GRANT %I TO CURRENT_USER WITH INHERIT TRUE, SET FALSE', login);
+    ELSIF NOT pg_has_role(login, 'USAGE') THEN
+        -- Roles belong to the whole server, and a restored store has the tokens of its original.
+        PERFORM refuse(409, 'Another store on this PostgreSQL server has this token''s login. '
+            'Use a new token, or have the role ' || login || ' dropped.');
     END IF;
+    EXECUTE format('GRANT %I TO %I WITH INHERIT TRUE, SET FALSE', login_role(), login);
     EXECUTE format(
         'ALTER ROLE %I PASSWORD %L VALID UNTIL %L', login, verifier,
         coalesce(token.expires_at, 'infinity')
