@@ -54,7 +54,7 @@ async def examine(url: str) -> list[Check]:
 
 
 async def _checks(connection: Driver, url: str) -> AsyncIterator[Check]:
-    await connection.execute(queries.lock_migrations)
+    await connection.execute(queries.lock_migrations_shared)
     revision, known = await migrate.revision_of(connection), migrate.known_revisions()
     [found] = await connection.fetch(queries.installed_versions)
     detail = f"PostgreSQL {found['postgres']}, pgvector {found['vector']}, revision {revision}"
@@ -62,6 +62,10 @@ async def _checks(connection: Driver, url: str) -> AsyncIterator[Check]:
     if found["vector"] not in (None, found["newest_vector"]):
         problem = f"The server has pgvector {found['newest_vector']}, and the database another."
         versions.faults.append(Fault(problem, "ALTER EXTENSION vector UPDATE;"))
+    if found["vector_is_too_old"]:
+        problem = "Recall in a large workspace needs the iterative scans of pgvector 0.8."
+        cure = "Install a newer pgvector, then run: ALTER EXTENSION vector UPDATE;"
+        versions.faults.append(Fault(problem, cure))
     if revision != known[-1]:
         problem = f"The schema is at revision {revision or 'none'}, the program at {known[-1]}."
         newer = revision and revision not in known

@@ -1,6 +1,6 @@
 -- name: project_nodes_to_copy
--- A project's current nodes and refuted memories. Events go with their runs, and generated pages
--- are made again from the memories. $1 workspace, $2 project, $3 whether runs count
+-- A project's current nodes. Events go with their runs, and generated pages are made again from
+-- the memories. $1 workspace, $2 project, $3 whether runs count
 SELECT ARRAY(
     SELECT n.id FROM (
         SELECT id FROM nodes WHERE workspace_id = $1 AND project_id = $2 AND ($3 OR kind <> 'run')
@@ -9,7 +9,7 @@ SELECT ARRAY(
         WHERE workspace_id = $1 AND project_id = $2 AND NOT is_generated($1, page_id)
     ) held
     CROSS JOIN LATERAL (SELECT * FROM nodes WHERE workspace_id = $1 AND id = held.id OFFSET 0) n
-    WHERE {{is_fit_to_copy}}
+    WHERE {{is_fit_to_copy}} AND n.state <> 'refuted'
       AND (SELECT e.in_run FROM entries e WHERE e.workspace_id = $1 AND e.id = n.id) IS NOT true
 );
 
@@ -44,13 +44,20 @@ CROSS JOIN LATERAL (SELECT * FROM nodes WHERE workspace_id = $1 AND id = g.id OF
 ORDER BY n.id;
 
 -- name: claims_to_copy
--- The strongest first. $1 source, $2 target, $3 memories
-SELECT c.claim_id AS id, c.memory_id, c.status, c.confidence, c.source_type, c.source_ref, c.run_id,
-       c.quote, c.quote_lost, c.refutation, c.refuted_by_person, c.undermined, n.occurred_at,
-       o.origin, t.twin
+-- The strongest first. Words that were taken back stay behind, and their claim cites nothing.
+-- $1 source, $2 target, $3 memories
+SELECT c.claim_id AS id, c.memory_id, c.status, c.confidence, c.source_type, c.refutation,
+       c.refuted_by_person, n.id AS source_ref, n.occurred_at, o.origin, t.twin,
+       CASE WHEN n.id IS NOT NULL THEN c.run_id END AS run_id,
+       CASE WHEN n.id IS NOT NULL OR c.source_ref IS NULL THEN c.quote END AS quote,
+       NOT c.quote_lost AND {{is_fit_to_copy}} AS quote_in_source
 FROM unnest($3::text[]) AS g (id)
 CROSS JOIN LATERAL (SELECT * FROM claims WHERE workspace_id = $1 AND memory_id = g.id OFFSET 0) c
-LEFT JOIN LATERAL (SELECT * FROM nodes WHERE workspace_id = $1 AND id = c.source_ref OFFSET 0) n ON true
+LEFT JOIN LATERAL (
+    SELECT * FROM nodes
+    WHERE workspace_id = $1 AND id = c.source_ref AND retracted_at IS NULL AND state <> 'abandoned'
+    OFFSET 0
+) n ON true
 {{origin_and_twin}}
 ORDER BY array_position('{fact, inference, unverified, refuted}'::text[], c.status), c.claim_id;
 
@@ -92,8 +99,8 @@ SELECT page_id, array_agg(project_id) AS project_ids FROM page_projects
 WHERE workspace_id = $1 AND page_id = ANY ($2) GROUP BY 1;
 
 -- name: run_to_copy
-SELECT external_id, agent, title, started_at, finished_at FROM agent_runs
-WHERE workspace_id = $1 AND run_id = $2;
+SELECT external_id, agent, CASE WHEN title_given THEN title END AS title, started_at, finished_at
+FROM agent_runs WHERE workspace_id = $1 AND run_id = $2;
 
 -- name: events_to_copy
 -- The run's own turns that still stand. Someone else's prompts get their name, lest they pass for

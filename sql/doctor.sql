@@ -1,6 +1,7 @@
 -- name: installed_versions
 SELECT split_part(current_setting('server_version'), ' ', 1) AS postgres,
-       installed_version AS vector, default_version AS newest_vector
+       installed_version AS vector, default_version AS newest_vector,
+       string_to_array(default_version, '.')::integer[] < '{0, 8}' AS vector_is_too_old
 FROM (SELECT) once LEFT JOIN pg_available_extensions ON name = 'vector';
 
 -- name: faults_of_privileges
@@ -25,7 +26,7 @@ CROSS JOIN LATERAL (VALUES
         format('The role %I can log in, and could then act as any user.', app),
         format('ALTER ROLE %I NOLOGIN;', app)
     ), (
-        pg_has_role(r.oid, current_user::regrole::oid, 'USAGE'),
+        pg_has_role(r.oid, current_user, 'USAGE'),
         format('The role %I has the owner''s rights.', app),
         format('REVOKE %I FROM %I;', current_user, app)
     ), (

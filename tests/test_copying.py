@@ -103,12 +103,14 @@ async def test_claims_keep_their_status(person, other, team):
     done = await copy(person, to=team, nodeIds=chosen)
 
     async def standing(caller, memory_id):
-        found = await belief.memory(caller, memory_id, "belief stale claims { status quote }")
+        found = await belief.memory(caller, memory_id, "belief stale claims { status }")
         return found["belief"], found["stale"], sorted(map(str, found["claims"]))
 
     for original in chosen:
         assert await standing(other, done["ids"][original]) == await standing(person, original)
     assert "Untrue." in done["remarks"]
+    assert done["quotes"] == ["one", "three", "never said", "two"]
+    assert "four" not in await all_text(person, team)
 
 
 async def test_whole_runs_are_cited_in_place(person, other, team, project):
@@ -136,6 +138,20 @@ async def test_copying_again_or_back_doubles_nothing(person, team, project, whol
 
     assert (again["nodes"], back["nodes"], again["skipped"]) == ([], [], len(first["nodes"]))
     assert (await counts(person, team), await counts(person, home)) == before
+
+
+@pytest.mark.parametrize("whole_runs", [False, True])
+async def test_the_pipeline_finds_nothing_new_in_a_copy(person, team, project, whole_runs, drain):
+    said = "We decided to use Postgres for the ledger.", "Never deploy the ledger on Fridays."
+    await belief.record(person, belief.run_input(*said, projectId=project, finished=True))
+    await person.entry("We decided to bill in euros.", projectId=project)
+    await drain(person)
+    home = (await person.ask("{ viewer { personalWorkspace { id } } }"))["personalWorkspace"]["id"]
+    await copy(person, to=team, projectId=project, wholeRuns=whole_runs)
+    await drain(person)
+    mine, theirs = await counts(person, home), await counts(person, team)
+    assert mine["memories"]["totalCount"] == 3
+    assert (theirs["memories"], theirs["pages"]) == (mine["memories"], mine["pages"])
 
 
 async def test_a_fact_that_the_target_holds_gains_the_evidence(person, team):

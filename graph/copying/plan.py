@@ -44,8 +44,7 @@ class Plan:
         apart = (
             claim
             for claim in self.claims
-            if claim["quote_lost"]
-            or claim["undermined"]
+            if not claim["quote_in_source"]
             or whole.isdisjoint((claim["source_ref"], claim["run_id"]))
         )
         return list(dict.fromkeys(claim["quote"] for claim in apart if claim["quote"]))

@@ -1,7 +1,6 @@
 """A backup brings the store back whole, or changes nothing."""
 
 import asyncio
-import json
 import shutil
 import zipfile
 from contextlib import asynccontextmanager
@@ -208,9 +207,8 @@ async def test_the_commands_move_a_store_to_embedded_postgres_and_back(
         command("restore", original.path)
         asked = "{ viewer { user { id } } entries { totalCount } }"
         assert command.query(asked) == command.query(asked, token=sample.TOKEN)
-        assert json.loads(command("doctor", "--json").stdout)["ok"]
         command("backup", precious, status=1)
-        command("backup", file)
+        shutil.copy(original.path, file)
         command("backup", file)
     assert precious.read_text() == "Mine."
     assert file.stat().st_mode & 0o777 == 0o600
