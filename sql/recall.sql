@@ -5,6 +5,11 @@ WHERE e.workspace_id = n.workspace_id AND e.entry_id = n.id AND NOT e.replayed
   AND e.role IN ('user', 'assistant')
 LIMIT 1;
 
+-- name: runs_of_turns
+-- $1 workspaces, $2 nodes
+SELECT n.id, turn.run_id FROM unnest($1::text[], $2::text[]) AS n (workspace_id, id)
+CROSS JOIN LATERAL ({{turn_of_node}}) turn;
+
 -- name: speakers_starting_with
 -- For each workspace and word, the first speaker whose name starts with it.
 -- $1 a workspace, or NULL for all the caller's, $2 words
@@ -112,6 +117,14 @@ SELECT n.id, n.workspace_id, n.kind, n.state, n.title, n.occurred_at, n.audience
                FROM run_summaries s WHERE s.workspace_id = n.workspace_id AND s.run_id = n.id
            )
        END AS gist,
+       CASE WHEN n.kind = 'entry' THEN (
+           SELECT true FROM claims c
+           WHERE c.workspace_id = n.workspace_id AND c.source_ref = n.id AND (
+               SELECT m.superseded_at IS NOT NULL FROM memory_items m
+               WHERE m.workspace_id = n.workspace_id AND m.memory_id = c.memory_id
+           )
+           LIMIT 1
+       ) END AS is_corrected,
        EXISTS (
            SELECT FROM stale_marks s WHERE s.workspace_id = n.workspace_id AND s.node_id = n.id
            OFFSET 0

@@ -55,14 +55,14 @@ LEFT JOIN LATERAL (
 ) hit ON true;
 
 -- name: best_passages
--- For each node, in order, its best passage.
+-- For each node, in order, its best passage, or its title if it has no other text.
 -- $1 nodes, and for each: $2 a strict tsquery, $3 a loose one, $4 the passage nearest in meaning
-SELECT (
-    SELECT p.content FROM passages p WHERE p.node_id = g.node_id
+SELECT coalesce((
+    SELECT nullif(p.content, '') FROM passages p WHERE p.node_id = g.node_id
     ORDER BY p.terms @@ g.exact::tsquery DESC, p.ordinal IS NOT DISTINCT FROM g.nearest DESC,
              ts_rank(p.terms, g.loose::tsquery) DESC, p.ordinal
     LIMIT 1
-) AS content
+), (SELECT n.title FROM nodes n WHERE n.id = g.node_id)) AS content
 FROM unnest($1::text[], $2::text[], $3::text[], $4::integer[])
     WITH ORDINALITY AS g (node_id, exact, loose, nearest, place)
 ORDER BY g.place;

@@ -175,6 +175,21 @@ async def test_context_keeps_to_its_budget_and_cites_what_it_shows(person, budge
     assert shown == [node["id"] for node in context["citations"]]
 
 
+async def test_a_run_is_found_by_its_turns_when_only_runs_are_asked_for(person):
+    await record(person, "one", "Tidy the shop.", "The harbour map needs a legend.")
+    await record(person, "two", "Tidy the blog.", "The footer needs a link.")
+    found = await person.ask(RECALL, query="harbour legend", kinds=["RUN"])
+    assert [hit["snippet"] for hit in found["hits"]] == ["Tidy the shop."]
+
+
+async def test_context_marks_a_turn_whose_memory_was_superseded(person):
+    turns = await record(person, "run", "The quay opens at six.", "The quay opens at seven.")
+    old = await remember(person, "The quay opens at six.", turns[0])
+    await remember(person, "The quay opens at seven.", turns[1], supersedes=old["id"])
+    lines = (await person.ask(CONTEXT, query="When does the quay open?"))["text"].splitlines()
+    assert [line[3:].split(",")[0] for line in lines if "later corrected" in line] == turns[:1]
+
+
 async def test_a_briefing_is_useful_with_nothing_verified_or_pinned(person):
     make = "mutation($name: String!) { createProject(name: $name) { id } }"
     shop, blog = [(await person.ask(make, name=name))["id"] for name in ("Shop", "Blog")]

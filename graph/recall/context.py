@@ -137,6 +137,7 @@ def _line(node: Row, excerpt: str, contradicts: Sequence[str]) -> str:
         state if kind == NodeKind.MEMORY else f"{node['role']} turn" if node["role"] else kind,
         state if kind != NodeKind.MEMORY and state not in ("live", "draft", "published") else None,
         "stale" if node["is_stale"] else None,
+        "later corrected" if node["is_corrected"] else None,
         f"contradicts {' and '.join(contradicts)}" if contradicts else None,
         node["occurred_at"].date().isoformat(),
         f"project {node['project']}" if node["project"] else node["audience"],

@@ -86,7 +86,22 @@ async def find(
             matches.strength[node_id] = by_words + (neighbour.similarity - floor) / lead
             matches.workspace[node_id] = neighbour.workspace_id
             matches.passage[node_id] = neighbour.ordinal
+    if kinds and NodeKind.RUN in kinds and NodeKind.ENTRY not in kinds:
+        turns = await find(db, terms, gist, [NodeKind.ENTRY], only, first)
+        await _credit_runs(db, matches, turns)
     return matches
+
+
+async def _credit_runs(db: Session, matches: Matches, turns: Matches) -> None:
+    """A run's own text is only its title, so with turns left out its best one counts."""
+    ids = turns.best(_BY_MEANING)
+    homes = [turns.workspace[turn] for turn in ids]
+    rows = await db.fetch(queries.runs_of_turns, homes, ids)
+    # The best comes last, and so stays.
+    best = {row["run_id"]: row["id"] for row in sorted(rows, key=lambda r: turns.strength[r["id"]])}
+    for run_id, turn in best.items():
+        matches.strength[run_id] = matches.strength.get(run_id, 0) + turns.strength[turn]
+        matches.workspace[run_id] = turns.workspace[turn]
 
 
 async def _by_words(
