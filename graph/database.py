@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import logging
 import random
+import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
 _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED;"
+_NARROWED = re.compile(r"[^~]+(?:~w_[0-9a-f]+)+")
 _WRITE_TRIES = 6
 _WRITING_BETWEEN_STATISTICS_SECONDS = 0.05
 _POOL_WAIT_SECONDS = 30
@@ -99,9 +101,13 @@ class Database:
         return cls(pool, limits or Limits())
 
     def session(self, token: str) -> "Session":
-        # The hash is hexadecimal, so it can stand in the text and share BEGIN's round trip.
-        hashed = hash_secret(token)
-        return Session(self, f"SELECT sign_in('{hashed}', {self._timeout_ms})", hashed)
+        """A secret may be followed by `~ID` for each workspace that is to be left out."""
+        narrowed = "~" in token and _NARROWED.fullmatch(token)
+        secret, *left_out = token.split("~") if narrowed else (token,)
+        # The hash and ids need no quoting, so they stand in the text and share BEGIN's round trip.
+        hashed = hash_secret(secret)
+        ids = f", '{{{','.join(left_out)}}}'" if left_out else ""
+        return Session(self, f"SELECT sign_in('{hashed}', {self._timeout_ms}{ids})", hashed)
 
     @asynccontextmanager
     async def admin(self) -> AsyncIterator["Session"]:

@@ -56,28 +56,36 @@ class Keyring:
     def client(self, binding: Binding | None, agent: str | None, *, renew: bool = True) -> Client:
         """A client as the agent or else the person, confined to any binding's workspace.
 
-        Without `renew`, a kept token that was revoked stays so.
+        Outside bound folders an agent does without their workspaces. Without `renew`, a kept
+        token that was revoked stays so.
         """
         if not (binding or agent):
             return connect(self.settings)
         server = binding.server if binding else server_of(self.settings)
+        others = () if binding else Folders(self.settings.home).bindings_on(server)
+        left_out = "".join(f"~{other.workspace_id}" for other in others)
         purpose = Purpose(server, agent, binding.workspace_id if binding else None)
+        return self._connect(server, self._secret(purpose, renew) + left_out)
+
+    def _secret(self, purpose: Purpose, renew: bool) -> str:
+        server, agent = purpose.server, purpose.agent
         given = self.settings.token if server == server_of(self.settings) else None
         if given:
             narrows = hashlib.sha256(given.strip().encode()).hexdigest()[:16]
             purpose = Purpose(server, agent, purpose.workspace_id, narrows)
         kept = self._file.read().get(purpose.key)
         if kept and not renew:
-            return self._connect(server, kept["secret"])
+            return str(kept["secret"])
         if server and not given:
             if not kept:
+                command = "bind" if purpose.workspace_id else "connect"
                 raise Unauthenticated(
                     f"There is no token here for {agent or 'you'} on {server}. Set OCEANDB_URL "
-                    f"and OCEANDB_TOKEN, and run `oceandb {'bind' if binding else 'connect'}`."
+                    f"and OCEANDB_TOKEN, and run `oceandb {command}`."
                 )
-            return self._connect(server, kept["secret"])
+            return str(kept["secret"])
         with self._connect(server, given) as parent:
-            return self._connect(server, self.provide(parent, purpose))
+            return self.provide(parent, purpose)
 
     def provide(self, parent: Client, purpose: Purpose) -> str:
         """A working token of the parent's user for this: its own, a kept one or a new one."""

@@ -92,7 +92,6 @@ class Place:
         project: str | None = None,
         kinds: list[str] | None = None,
         first: int = 10,
-        only: Json | None = None,
     ) -> Json:
         """The `hits`, whether they are `complete`, and the `project` that was searched.
 
@@ -101,23 +100,20 @@ class Place:
         """
         found = await self.project(project)
         variables = {"query": query, "kinds": kinds, "first": first}
-        within = {**(only or {}), "projectId": found and found["id"]}
+        within = {"projectId": found and found["id"]}
         result = (await self.ask(_RECALL, variables | {"filter": within}))["recall"]
         outside = []
         if found and not project:
-            anywhere = (await self.ask(_RECALL, variables | {"filter": only}))["recall"]["hits"]
+            anywhere = (await self.ask(_RECALL, variables))["recall"]["hits"]
             outside = [hit for hit in anywhere if _is_loose(hit["node"])][:_HITS_OUTSIDE]
         return {**result, "project": found, "outside": outside}
 
-    async def context(
-        self, query: str | None, project: str | None, max_tokens: int, only: Json | None = None
-    ) -> str:
+    async def context(self, query: str | None, project: str | None, max_tokens: int) -> str:
         """Without a query, the briefing. That of a new project holds no other project's matters."""
         found = await self.project(project)
         is_new = self.repository and not (query or project)
         project_id = found["id"] if found else _NO_PROJECT if is_new else None
-        within = {**(only or {}), "projectId": project_id}
-        variables = {"query": query, "filter": within, "maxTokens": max_tokens}
+        variables = {"query": query, "filter": {"projectId": project_id}, "maxTokens": max_tokens}
         return str((await self.ask(_CONTEXT, variables))["context"]["text"])
 
     async def remember(self, memory: Json) -> Json:

@@ -6,12 +6,13 @@ import json
 import pytest
 from mcp import MCPError
 
-from tests.agents import over_stdio
+from tests.agents import NODE_ID, over_stdio
 from tests.transcripts import gemini_header, gemini_message, write
 
 PLACES = """{ search(query: "secret", kinds: [ENTRY, PAGE]) {
   hits { snippet node { workspace { slug } } }
 } }"""
+ADD_TO = 'mutation($w: ID) { addEntry(input: {content: "x", workspaceId: $w}) { id } }'
 
 
 @pytest.fixture
@@ -105,9 +106,7 @@ async def test_an_agent_in_a_bound_folder_reaches_that_workspace_alone(machine, 
         assert "NOT_FOUND" in await tools.error("read", id=foreign)
         await tools.add_entry(content="secret note")
         assert "NOT_FOUND" in await tools.error(
-            "graphql_write",
-            query='mutation($w: ID) { addEntry(input: {content: "x", workspaceId: $w}) { id } }',
-            variables={"w": customers["bolt"]},
+            "graphql_write", query=ADD_TO, variables={"w": customers["bolt"]}
         )
         machine.wait_for_recorder()
         assert await places(ada) == {"run": "acme", "note": "acme"}
@@ -117,6 +116,36 @@ async def test_an_agent_in_a_bound_folder_reaches_that_workspace_alone(machine, 
         await ada.ask("mutation($id: ID!) { revokeToken(id: $id) { id } }", id=used["id"])
         with pytest.raises(MCPError, match="oceandb connect claude --url"):
             await tools.recall(query="plan")
+
+
+async def test_an_agent_elsewhere_reaches_all_but_the_bound_workspaces(machine, customers, ada):
+    team = await ada.ask('mutation { createWorkspace(name: "firm") { id } }')
+    places = {**customers, "firm": team["id"], "own": None}
+    notes = {await ada.entry("A plan.", workspaceId=id): name for name, id in places.items()}
+    async with over_stdio(machine.folder("hobby")) as tools:
+
+        async def recalled():
+            return {notes[id] for id in NODE_ID.findall(await tools.recall(query="plan"))}
+
+        assert await recalled() == {"firm", "own"}
+        assert "NOT_FOUND" in await tools.error(
+            "graphql_write", query=ADD_TO, variables={"w": customers["bolt"]}
+        )
+        machine("unbind", machine.home / "work/bolt")
+        machine("bind", machine.folder("work/firm"), "--workspace", "firm")
+        assert await recalled() == {"bolt", "own"}
+
+
+async def test_leaving_workspaces_out_only_narrows_a_token(served, ada):
+    home = (await ada.ask("{ viewer { personalWorkspace { id } } }"))["personalWorkspace"]["id"]
+
+    async def answer(suffix, document="{ viewer { workspaces { id } } }"):
+        response = await served.api.execute(ada.token + suffix, document)
+        return response["errors"][0]["extensions"]["code"] if "errors" in response else response
+
+    assert await answer(f"~{home}") == await answer("")
+    assert await answer("~w_1", "mutation { createToken(input: {}) { secret } }") == "FORBIDDEN"
+    assert await answer("~w_1'") == await answer("~") == "UNAUTHENTICATED"
 
 
 async def test_unbinding_revokes_the_folders_tokens(machine, customers, ada):

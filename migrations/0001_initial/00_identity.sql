@@ -145,7 +145,9 @@ RETURN set_config('oceandb.caller', who::text, true)
     || set_config('jit', 'off', true)
     || set_config('role', app_role(), true);
 
-CREATE FUNCTION sign_in(hash text, timeout_ms integer) RETURNS void LANGUAGE plpgsql AS $$
+-- A caller may do without some of its workspaces, though not the one that it writes to by default.
+CREATE FUNCTION sign_in(hash text, timeout_ms integer, left_out text[] DEFAULT NULL) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
     who caller;
     settings text;
@@ -154,6 +156,12 @@ BEGIN
     IF who.user_id IS NULL THEN
         PERFORM refuse(401, 'This token is unknown, revoked or expired. '
             'Get one with `oceandb token create` and send it as "Authorization: Bearer TOKEN".');
+    END IF;
+    IF left_out IS NOT NULL THEN
+        left_out := array_remove(left_out, who.home COLLATE "default");
+        who.readable := ARRAY(SELECT unnest(who.readable) EXCEPT SELECT unnest(left_out) COLLATE "C");
+        who.writable := ARRAY(SELECT unnest(who.writable) INTERSECT SELECT unnest(who.readable));
+        who.limited := true;
     END IF;
     settings := act_as(who, timeout_ms);
 END $$;

@@ -5,7 +5,6 @@ import json
 import os
 from pathlib import Path
 
-from oceandb.access import server_of
 from oceandb.agents.connection import Agent
 from oceandb.folders import Folders
 from oceandb.place import Place, asking, repository_at
@@ -21,15 +20,9 @@ def print_briefing(agent_name: str, folder: Path) -> None:
     # A run that is compacted after a `cd` still belongs to the folder that it began in.
     if (began := os.environ.get("CLAUDE_PROJECT_DIR")) and folders.binding_for(began):
         folder = Path(began)
-    binding = folders.binding_for(folder)
-    with agent.client(binding) as client:
-        only = {}
-        if not binding and folders.bindings_on(server_of(agent.settings)):
-            # Nobody asked for a briefing, so it must not carry a customer's matters elsewhere.
-            viewer = client.execute("{ viewer { personalWorkspace { id } } }")["viewer"]
-            only["workspaceId"] = viewer["personalWorkspace"]["id"]
+    with agent.client(folders.binding_for(folder)) as client:
         place = Place(asking(client), repository_at(folder))
-        text = asyncio.run(place.context(None, None, _TOKENS, only))
+        text = asyncio.run(place.context(None, None, _TOKENS))
     if text:
         output = {"hookEventName": "SessionStart", "additionalContext": text}
         print(json.dumps({"hookSpecificOutput": output}), flush=True)

@@ -15,7 +15,7 @@ from urllib.parse import quote
 from graph.errors import OceanError, Unavailable
 from oceandb.agents.connection import Agent
 from oceandb.client import Client
-from oceandb.folders import Binding, Folders
+from oceandb.folders import Binding, Folders, Rule
 from oceandb.mcp import REPOSITORY_HEADER
 from oceandb.place import repository_at
 
@@ -30,7 +30,7 @@ class Bridge:
     def __init__(self, agent: Agent, folder: Path) -> None:
         self._agent = agent
         self._folder = folder
-        self._clients: dict[Binding | None, Client] = {}
+        self._clients: dict[tuple[Binding | None, tuple[Rule, ...]], Client] = {}
         self._connecting, self._printing = threading.Lock(), threading.Lock()
         self._unanswered: set[str | int] = set()
         self._headers = {
@@ -98,10 +98,11 @@ class Bridge:
 
     def _client(self) -> Client:
         """Looked up for each request: a folder may be bound while its agent runs."""
-        binding = Folders(self._agent.settings.home).binding_for(self._folder)
+        folders = Folders(self._agent.settings.home)
+        binding = folders.binding_for(self._folder)
+        key = (binding, tuple(folders.rules.values()))
         with self._connecting:
-            client = self._clients.get(binding) or self._agent.client(binding)
-            self._clients[binding] = client
+            client = self._clients[key] = self._clients.get(key) or self._agent.client(binding)
             client.relocate()
         return client
 
