@@ -59,18 +59,27 @@ async def for_change(db: Session, node_id: str, field: str, *kinds: NodeKind) ->
 
 
 async def listed(
-    db: Session, kind: NodeKind, only: NodeFilter, first: int, after: str | None
+    db: Session,
+    kind: NodeKind,
+    only: NodeFilter,
+    first: int,
+    after: str | None,
+    without: Sequence[str] = (),
 ) -> paging.Slice:
     """Newest first, by when things happened."""
-    listing, counting = _list_statements(kind, bool(only.tags), only.project_id is not None)
-    which = (only.as_sql(), kind)
-    rows = await db.fetch(listing, *which, *paging.start(db, first, after, _NEWEST), first + 1)
-    count = paging.Statement(counting, *which, *_NEWEST, None)
+    by_project = only.project_id is not None
+    listing, counting = _list_statements(kind, bool(only.tags), by_project, bool(without))
+    which, left_out = (only.as_sql(), kind), [tuple(without)] if without else []
+    start = paging.start(db, first, after, _NEWEST)
+    rows = await db.fetch(listing, *which, *start, first + 1, *left_out)
+    count = paging.Statement(counting, *which, *_NEWEST, None, *left_out)
     return paging.slice_of(rows, first, after, ("occurred_at", "id"), (paging.count_rows, count))
 
 
 @cache
-def _list_statements(kind: NodeKind, by_tag: bool, by_project: bool) -> tuple[str, str]:
+def _list_statements(
+    kind: NodeKind, by_tag: bool, by_project: bool, by_id: bool
+) -> tuple[str, str]:
     if kind == NodeKind.PAGE and (by_tag or by_project):
         labelled = "pages_by_tag" if by_tag else "pages_by_project"
         chosen = {"listed": "nodes_with_labels", "labelled": labelled}
@@ -78,6 +87,8 @@ def _list_statements(kind: NodeKind, by_tag: bool, by_project: bool) -> tuple[st
         chosen = {"listed": "nodes_with_labels", "labelled": "entries_by_tag"}
     else:
         chosen = {"listed": "nodes_in_project" if by_project else "nodes_in_states"}
+    if by_id:
+        chosen["any_id"] = "other_ids"
     return queries.variant("list_nodes", **chosen), queries.variant("count_nodes", **chosen)
 
 

@@ -7,12 +7,11 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
-from graph import checks, nodes, paging
+from graph import checks, paging
 from graph.database import Row, Session
 from graph.filters import NodeFilter
 from graph.memory import corrections, erasure, retraction, review
 from graph.memory.records import ClaimStatus
-from graph.nodes import NodeKind
 from resolvers.arguments import After, First, Narrowed, about, node_filter
 from resolvers.connections import Connection
 from resolvers.execution import action, computed, relation, root
@@ -87,10 +86,7 @@ async def _unverified(
     after: After = None,
 ) -> list[paging.Slice]:
     states = [ClaimStatus.UNVERIFIED] + [ClaimStatus.INFERENCE] * inferences
-    return [
-        await nodes.listed(db, NodeKind.MEMORY, replace(only, states=states), first, after)
-        for only in filters
-    ]
+    return [await review.unverified(db, only, states, first, after) for only in filters]
 
 
 @strawberry.type(description="What waits for a person. Each list has a `totalCount`.")
@@ -109,8 +105,8 @@ class ReviewQueue:
     unverified: Connection[Memory] = relation(
         key="filter",
         load=_unverified,
-        description="Memories with only unverified claims, newest first. Pass each one's "
-        "`strongestClaim` to `verifyClaim` or `refuteClaim`.",
+        description="Memories with only unverified claims that are not among `corrections`, "
+        "newest first. Pass each one's `strongestClaim` to `verifyClaim` or `refuteClaim`.",
     )
 
 

@@ -27,7 +27,7 @@ CROSS JOIN LATERAL (
     SELECT n.id, n.workspace_id, n.title, n.occurred_at, n.project_id
     FROM filtered_nodes($1, '{}') n
     WHERE n.workspace_id = scope.workspace_id AND n.kind = $2 AND n.state = wanted.state
-      AND (n.occurred_at, n.id) < ($3, $4)
+      AND (n.occurred_at, n.id) < ($3, $4) AND {{any_id}}
     ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5
 ) n;
 
@@ -38,7 +38,7 @@ CROSS JOIN LATERAL (
     SELECT n.id, n.workspace_id, n.title, n.occurred_at, n.project_id
     FROM filtered_nodes($1, '{}') n
     WHERE n.workspace_id = scope.workspace_id AND n.project_id = scope.labels[1] AND n.kind = $2
-      AND (n.occurred_at, n.id) < ($3, $4)
+      AND (n.occurred_at, n.id) < ($3, $4) AND {{any_id}}
     ORDER BY n.occurred_at DESC, n.id DESC LIMIT $5
 ) n;
 
@@ -61,7 +61,7 @@ CROSS JOIN LATERAL (
     CROSS JOIN LATERAL (
         SELECT n.id, n.workspace_id, n.title, n.occurred_at, n.project_id
         FROM filtered_nodes($1, scope.labels[2:]) n
-        WHERE n.workspace_id = scope.workspace_id AND n.id = l.node_id
+        WHERE n.workspace_id = scope.workspace_id AND n.id = l.node_id AND {{any_id}}
         OFFSET 0
     ) n
     WHERE l.workspace_id = scope.workspace_id AND l.label_id = scope.labels[1] AND l.kind = $2
@@ -70,6 +70,13 @@ CROSS JOIN LATERAL (
                             AND coalesce(($1::node_filter).until, 'infinity')
     ORDER BY l.occurred_at DESC, l.node_id DESC LIMIT $5
 ) n;
+
+-- name: any_id
+true;
+
+-- name: other_ids
+-- Stands in for any_id. $6 the nodes to leave out
+n.id <> ALL ($6::text[]);
 
 -- name: list_nodes
 -- `listed` is nodes_in_states, nodes_in_project or nodes_with_labels.

@@ -73,9 +73,20 @@ async def test_a_rival_correction_stands_against_the_one_accepted(person, agent,
     old, new, _ = proposal
     rival = await remember(agent, "Everyone works from Nantes.", supersedes=old)
     await person.ask(ACCEPT, id=new)
-    assert await counts(person) == {"corrections": 1, "unverified": 1}
+    assert await counts(person) == {"corrections": 1}
     await person.ask(ACCEPT, id=rival)
     assert (await listed(person), await counts(person)) == ({rival}, {})
+
+
+async def test_an_unverified_correction_waits_in_one_list_at_a_time(person, agent):
+    old = await fact(person, OLD)
+    other = await remember(agent, "The door is green.")
+    await remember(agent, NEW, supersedes=old)
+    assert await counts(person) == {"corrections": 1, "unverified": 1}
+    queue = await person.ask("{ reviewQueue { unverified(first: 1) { nodes { id } } } }")
+    assert queue["unverified"]["nodes"] == [{"id": other}]
+    await person.ask(RETRACT, id=old)
+    assert await counts(person) == {"unverified": 2}
 
 
 async def test_a_rejected_correction_cannot_be_proposed_again(person, agent, proposal):

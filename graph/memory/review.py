@@ -1,8 +1,12 @@
 """What waits for a person's judgement."""
 
-from graph import paging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from graph import nodes, paging
 from graph.database import Session
 from graph.filters import NodeFilter
+from graph.nodes import NodeKind
 from graph.queries import queries
 
 _NEWEST = ("~",)
@@ -20,6 +24,16 @@ async def corrections(db: Session, only: NodeFilter, first: int, after: str | No
     """The links of proposed corrections, each with `correction_id` and `fact_id`."""
     statements = queries.list_contradictions, queries.count_contradictions
     return await _listed(db, *statements, only, first, after, True)
+
+
+async def unverified(
+    db: Session, only: NodeFilter, states: Sequence[str], first: int, after: str | None
+) -> paging.Slice:
+    """The memories in these states, but for those that already wait as corrections."""
+    proposed = await db.fetch(queries.list_contradictions, *_NEWEST, None, only.as_sql(), True)
+    waiting = [link["correction_id"] for link in proposed]
+    only = replace(only, states=states)
+    return await nodes.listed(db, NodeKind.MEMORY, only, first, after, waiting)
 
 
 async def stale(db: Session, only: NodeFilter, first: int, after: str | None) -> paging.Slice:
