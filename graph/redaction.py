@@ -68,7 +68,8 @@ _DESCRIPTION = re.compile(
     |safe|known|set|clear)|wrong|right|empty|blank|weak|strong|short|long|fine|good|okay|same|reset
     |hidden|shown|given|taken|stolen|written|forgotten|chosen|lost|gone|kept|read|here|there|below
     |above|elsewhere|public|private|plain(?:text)?|stale|ready|done|too|out|now|this|that|them|you
-    |mine|yours|use|login|continue|proceed|connect|unlock|authenticate|disk|file|logs?|stdin"""
+    |secret|default|either|mine|yours
+    |use|login|continue|proceed|connect|unlock|authenticate|disk|file|logs?|stdin"""
 )
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16}")
 

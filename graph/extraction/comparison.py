@@ -74,8 +74,9 @@ def compare(earlier: str, later: str, *, is_correction: bool = False) -> Relatio
     elif _names_a_rival(old, new) or _reverses_preference(old.claim, new.claim):
         # "We now use Rust" may add to "We use Python"; "for the parser" leaves room for only one.
         clear = revises or (new.says_now and "for" in new.claim)
-    elif revises and (choices := _choices_for_one_purpose(old, new)):
-        clear = _is_name(choices[0], old) and _is_name(choices[1], new)
+    elif revises and _serve_one_purpose(old.claim, new.claim):
+        # Several things can serve one purpose, so this is for a person to judge.
+        clear = False
     elif _rejects_loosely(new, old):
         clear = revises and len(new.claim) == 2 and _is_about_the_project(old, new.rejected)
     else:
@@ -138,12 +139,16 @@ def _is_about_the_project(old: Reading, choice: Tokens) -> bool:
     )
 
 
-def _choices_for_one_purpose(old: Reading, new: Reading) -> tuple[Tokens, Tokens] | None:
-    """X and Y of "use X for Z" and "use Y for Z"."""
-    opening, was, now, ending = _difference(old.claim, new.claim)
-    is_plain = _CIRCUMSTANCE.isdisjoint(was + now) and "and" not in was + now
-    fits = opening == ("use",) and ending[:1] in (("for",), ("as",))
-    return (was, now) if was and now and fits and is_plain else None
+def _serve_one_purpose(old: Tokens, new: Tokens) -> bool:
+    """As in "use X for Z" and "use Y for Z", unless X and Y are known to differ in kind."""
+    opening, was, now, ending = _difference(old, new)
+    return (
+        opening == ("use",)
+        and ending[:1] in (("for",), ("as",))
+        and bool(was and now)
+        and _CIRCUMSTANCE.isdisjoint(was + now)
+        and len({*map(category, was + now)} - {""}) < 2
+    )
 
 
 def _denies(old: Tokens, new: Tokens) -> bool:

@@ -30,7 +30,7 @@ async def test_the_same_fact_again_adds_a_claim_and_a_source_run(person, drain):
     assert {run["id"] for run in memory["sourceRuns"]} == {first, second}
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 @pytest.mark.parametrize("last", [NEWEST, OLD], ids=["onward", "back again"])
 async def test_the_last_correction_to_be_said_wins_in_any_order(person, drain, order, last):
     said = [OLD, CORRECTION, f"Actually, t{last[1:]}"]
@@ -98,11 +98,12 @@ async def test_teammates_keep_their_own_words_and_preferences(person, other, dra
 
 async def test_two_names_for_one_purpose_are_rivals_only_in_a_correction(person, drain):
     alerts = ["We use Datadog for alerts.", "We use Sentry for alerts."]
-    await talk(person, "We use Fastly for the CDN.", *alerts, day=1)
+    cdns = ["We use Akamai for the CDN.", "We use Fastly for the CDN."]
+    await talk(person, cdns[1], *alerts, day=1)
     await talk(person, "Actually, we use Akamai for the CDN.", day=2)
     await drain(person)
-    assert await believed(person) == ["We use Akamai for the CDN.", *alerts]
-    assert await disputes(person) == set()
+    assert await believed(person) == sorted(cdns + alerts)
+    assert await disputes(person) == {frozenset(cdns)}
 
 
 async def test_projects_do_not_correct_each_other(person, drain):
