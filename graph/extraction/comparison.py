@@ -71,6 +71,8 @@ def compare(earlier: str, later: str, *, is_correction: bool = False) -> Relatio
         clear = revises or not old.rejected
     elif _denies(old.claim, new.claim) or _gives_another_value(old, new):
         clear = revises or new.says_now
+    elif _ends_on_another_time(old.claim, new.claim):
+        clear = revises
     elif _names_a_rival(old, new) or _reverses_preference(old.claim, new.claim):
         # "We now use Rust" may add to "We use Python"; "for the parser" leaves room for only one.
         clear = revises or (new.says_now and "for" in new.claim)
@@ -146,6 +148,8 @@ def _serve_one_purpose(old: Tokens, new: Tokens) -> bool:
         opening == ("use",)
         and ending[:1] in (("for",), ("as",))
         and bool(was and now)
+        # In "close at 5pm on Mondays", the day says when the statement holds.
+        and not any(map(_QUANTITY.fullmatch, opening))
         and _CIRCUMSTANCE.isdisjoint(was + now)
         and len({*map(category, was + now)} - {""}) < 2
     )
@@ -174,6 +178,18 @@ def _gives_another_value(old: Reading, new: Reading) -> bool:
         opening[-1] == "is" and not _SLOTS.isdisjoint(opening[-2:])
     )
     return holds_one and not ending and _is_name(was, old) and _is_name(now, new)
+
+
+def _ends_on_another_time(old: Tokens, new: Tokens) -> bool:
+    """Whatever the verb: "deploy on Tuesdays", "keep backups for 30 days"."""
+    opening, was, now, ending = _difference(_singular(old), _singular(new))
+    return (
+        opening[-1:] in (("on",), ("at",), ("for",), ("every",), ("after",))
+        and "not" not in opening
+        and bool(was and now)
+        # A bare number may name a thing, as in "work on 2".
+        and all(_is_quantity(v + ending) and not "".join(v + ending).isdigit() for v in (was, now))
+    )
 
 
 def _singular(tokens: Tokens) -> Tokens:
