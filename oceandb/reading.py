@@ -50,6 +50,12 @@ async def why(ask: Ask, name: str) -> Json:
     return await _find(ask, name, _WHY, fragments=WALK)
 
 
+async def id_of(ask: Ask, name: str) -> str:
+    return (
+        name if _ID.fullmatch(name) else str((await _find(ask, name, "...node ...standing"))["id"])
+    )
+
+
 def show_lines(node: Json, offset: int = 0, most: int | None = None) -> Iterator[str]:
     """`offset` and `most` choose a stretch of a long text."""
     node_id, text = node["id"], node.get("text") or ""

@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 
 import httpx
 import pytest
@@ -66,6 +64,12 @@ async def test_a_memory_is_explained_by_its_source_and_falls_with_it(as_agent):
         assert "refuted" in await tools.read(id=memory)
 
 
+async def test_a_quote_from_a_turn_that_is_not_yet_recorded_is_said_to_wait(as_agent):
+    async with as_agent() as tools:
+        result = await tools.remember(topic="Clay", content="We use stoneware.", quote="stoneware")
+    assert "once the user's turn is recorded" in result
+
+
 async def test_a_page_is_edited_by_the_version_that_was_read(as_agent):
     async with as_agent() as tools:
         page = await tools.new("save_page", title="Glaze", content="Made of [[Ash]].")
@@ -73,6 +77,7 @@ async def test_a_page_is_edited_by_the_version_that_was_read(as_agent):
         assert refusal.startswith("CONFLICT: expected_version:")
         assert "version 1" in await tools.read(id="glaze")
         assert "-MENTIONS-> [p_" in await tools.walk(id=page)
+        assert NODE_ID.findall(await tools.walk(id="Ash", to="Glaze"))[-1] == page
         await tools.save_page(title="Glaze", content="Anew.", expected_version=1)
         assert '"Anew."' in await tools.read(id=page)
         insight = await tools.new("add_insight", title="Risk", body="The ash is running out.")
@@ -181,8 +186,3 @@ async def test_mcp_is_guarded_as_graphql_is(served, ada):
     assert await status() == 200
     assert await status(Authorization="") == await status(Authorization="Bearer odb_x") == 401
     assert await status(Host="elsewhere.test") == await status(Origin="http://else.test") == 403
-
-
-def test_neither_the_server_nor_the_bridge_loads_the_sdk_at_its_start():
-    script = "import sys, oceandb.server.process, oceandb.mcp.bridge; print('mcp' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -99,6 +99,8 @@ class Walk(Tool):
     async def run(self, caller: Caller) -> AsyncIterator[str]:
         depth = (6 if self.to else 2) if self.depth is None else self.depth
         variables = self.model_dump() | {"depth": depth, "rel": self.rel or None}
+        variables["id"] = await reading.id_of(caller.ask, self.id)
+        variables["to"] = self.to and await reading.id_of(caller.ask, self.to)
         walk = (await caller.ask(_PATH if self.to else _TRAVERSE, variables))["walk"]
         for line in tree(walk):
             yield line

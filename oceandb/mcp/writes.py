@@ -65,6 +65,8 @@ class Remember(Write):
             yield "This was taken back before, and stays so. Ask your user."
         elif self.supersedes in [other["id"] for other in memory["contradicts"]]:
             yield "That is a fact, so this correction waits for a person to accept it."
+        elif self.quote and memory["belief"] == "UNVERIFIED":
+            yield "Saved. The quote counts once the user's turn is recorded: do not send it again."
         if memory["similar"]:
             yield "On the same subject. If this replaces one, call again with `supersedes`:"
         for other in memory["similar"]:
