@@ -1,5 +1,6 @@
-"""`oceandb demo`, run for real."""
+"""`oceandb demo`, through the real pipeline."""
 
+import asyncio
 import re
 
 import httpx
@@ -16,10 +17,22 @@ STATE = """{
 fragment said on Memory { content }"""
 
 
-def test_the_demo_shows_a_fact_a_correction_and_a_contradiction_once_and_can_be_removed(command):
-    before = command.query(STATE)
-    link = re.search(r"http://\S+/why#token=\S+", command("demo").stdout)[0]
-    state = command.query(STATE)
+async def test_the_demo_shows_a_fact_a_correction_and_a_contradiction_once_and_can_be_removed(
+    machine, served, ada, drain
+):
+    async def demo(*options):
+        command = asyncio.create_task(asyncio.to_thread(machine, "demo", *options))
+        while not (await asyncio.wait([command], timeout=0.1))[0]:
+            await drain(ada, strict=False)  # There is no model to embed with.
+        return command.result()
+
+    async def stored():
+        return (await served.api.execute(ada.token, STATE))["data"]
+
+    machine.sign_in(served, ada)
+    before = await stored()
+    link = re.search(r"http://\S+/why#token=\S+", await demo())[0]
+    state = await stored()
 
     memories = {memory["content"]: memory for memory in state["memories"]["nodes"]}
     assert {memory["workspace"]["slug"] for memory in memories.values()} == {"oceandb-demo"}
@@ -34,8 +47,8 @@ def test_the_demo_shows_a_fact_a_correction_and_a_contradiction_once_and_can_be_
     }
     assert httpx.get(link, trust_env=False).status_code == 200
 
-    command("demo")
-    assert command.query(STATE) == state
+    await demo()
+    assert await stored() == state
 
-    command("demo", "--remove")
-    assert command.query(STATE) == before
+    await demo("--remove")
+    assert await stored() == before
