@@ -80,6 +80,27 @@ test("a view's query opens and runs in GraphiQL", async ({ page, open }) => {
   await expect(page.getByRole("region", { name: "Result Window" })).toContainText(/Never\srun/);
 });
 
+test("a subscription in GraphiQL shows what then changes", async ({ page, open, store }) => {
+  await open("/");
+  await expect(page.getByRole("heading", { name: "Recent activity" })).toBeVisible();
+  await open(`/graphql#${new URLSearchParams({ query: "subscription { changes { id } }" })}`);
+  await expect(page.locator(".monaco-editor").first()).toContainText("subscription");
+  await page.getByRole("button", { name: /^(Run|Execute)/ }).click();
+  // Nothing says when the subscription has taken hold.
+  await expect(async () => {
+    const id = await addEntry(store, { content: "The tide has turned." });
+    const result = page.getByRole("region", { name: "Result Window" });
+    await expect(result).toContainText(id, { timeout: 3000 });
+  }).toPass();
+});
+
+test("a page's snippet reads as text, without its markup", async ({ page, open, store }) => {
+  const content = '<!-- draft --> <span class="x">Gangway</span><br>[rules](a.md) for List<T>';
+  await savePage(store, { title: "Boarding", content });
+  await open("/?q=gangway&match=words");
+  await expect(page.locator(".snippet")).toHaveText("Gangway rules for List<T>");
+});
+
 for (const [colorScheme, width] of [
   ["light", 1280],
   ["dark", 375],

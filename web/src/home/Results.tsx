@@ -4,6 +4,7 @@ import { CARD, headline, NodeRow } from "../parts/NodeCard";
 import { OpenInGraphiQL } from "../parts/OpenInGraphiQL";
 import { Paged, Query } from "../parts/Query";
 import { Empty } from "../parts/states";
+import { plainSnippet } from "../text/snippet";
 
 const RECALL = graphql(
   `
@@ -28,8 +29,6 @@ export const SEARCH = graphql(
   [CARD],
 );
 
-// Snippets are cut from stored text, so their markup is broken off and only in the way.
-const MARKDOWN = /^--- .*? --- |(?<!\S)(?:#{1,6} |\[!\w+\] |```\w*|\| )|`|\*\*|\[\[|\]\]/g;
 const WHILE_TYPING = { keepPreviousData: true };
 
 export function Results(props: { query: string; filter: Filter; kind: NodeKind | undefined }) {
@@ -95,7 +94,9 @@ function Hits({ hits, query }: { hits: ResultOf<typeof SEARCH>["search"]["hits"]
   return hits.map(({ node, snippet }) => (
     <NodeRow key={node.id} node={node}>
       {snippet !== headline(node) && (
-        <p className="snippet">{emphasised(snippet.replace(MARKDOWN, ""), query)}</p>
+        <p className="snippet">
+          {emphasised(plainSnippet(snippet, node.__typename === "Page"), query)}
+        </p>
       )}
     </NodeRow>
   ));

@@ -5,7 +5,7 @@ import { Marked, type TokenizerAndRendererExtension } from "marked";
 const COMMENT = /<!--[\s\S]*?-->/g;
 const TAG_OR_BRACKET = /<(\/?)([a-z]+)(\s[^<>]*|\/)?>|</gi;
 const CELL_SPAN = /\s(?:col|row)span="\d{1,3}"/g;
-const LAYOUT_TAGS = new Set(
+export const LAYOUT_TAGS = new Set(
   "b br code details div em i kbd li ol p span strong sub summary sup table tbody td th thead tr u ul".split(
     " ",
   ),
