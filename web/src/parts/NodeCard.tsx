@@ -17,7 +17,7 @@ export const CARD = graphql(`
     workspace { id name kind }
     retracted
     stale
-    ... on Memory { statement: content belief superseded expired occurredAt }
+    ... on Memory { statement: content belief superseded expired occurredAt sourceAgent }
     ... on Entry { role actor abandoned archived occurredAt }
     ... on Page { status occurredAt: updatedAt }
     ... on Insight { archived occurredAt: createdAt }
@@ -64,6 +64,7 @@ export function Badges({ node }: { node: Card }) {
 }
 
 export function speakerOf(node: Card) {
+  if (node.__typename === "Memory" && node.sourceAgent) return node.sourceAgent;
   if (node.__typename !== "Entry") return node.agent ?? node.author.name;
   return node.actor ?? (node.role === "USER" ? null : node.agent) ?? node.author.name;
 }
