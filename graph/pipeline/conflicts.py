@@ -154,7 +154,7 @@ async def _ask_a_person(db: Session, workspace_id: str, old: _Memory, new: _Memo
         for side in (old, new)
     )
     draft = InsightDraft(
-        title=f"Two memories disagree: {textwrap.shorten(new.row['topic'], 200)}",
+        title=f"Two memories disagree: {textwrap.shorten(new.row['content'], 160)}",
         body=f"{sides}\n\nBoth are kept until you choose one, or both, in the review queue.",
         kind="contradiction",
         source=link["id"],
