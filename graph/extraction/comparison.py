@@ -148,8 +148,6 @@ def _serve_one_purpose(old: Tokens, new: Tokens) -> bool:
         opening == ("use",)
         and ending[:1] in (("for",), ("as",))
         and bool(was and now)
-        # In "close at 5pm on Mondays", the day says when the statement holds.
-        and not any(map(_QUANTITY.fullmatch, opening))
         and _CIRCUMSTANCE.isdisjoint(was + now)
         and len({*map(category, was + now)} - {""}) < 2
     )
@@ -187,6 +185,8 @@ def _ends_on_another_time(old: Tokens, new: Tokens) -> bool:
         opening[-1:] in (("on",), ("at",), ("for",), ("every",), ("after",))
         and "not" not in opening
         and bool(was and now)
+        # In "close at 5pm on Mondays", the day says when the statement holds.
+        and not any(map(_QUANTITY.fullmatch, opening))
         # A bare number may name a thing, as in "work on 2".
         and all(_is_quantity(v + ending) and not "".join(v + ending).isdigit() for v in (was, now))
     )
