@@ -63,7 +63,7 @@ async def _checks(connection: Driver, url: str) -> AsyncIterator[Check]:
         problem = f"The server has pgvector {found['newest_vector']}, and the database another."
         versions.faults.append(Fault(problem, "ALTER EXTENSION vector UPDATE;"))
     if found["vector_is_too_old"]:
-        problem = "Recall in a large workspace needs the iterative scans of pgvector 0.8."
+        problem = "Recall in a large workspace is slow without the iterative scans of pgvector 0.8."
         cure = "Install a newer pgvector, then run: ALTER EXTENSION vector UPDATE;"
         versions.faults.append(Fault(problem, cure))
     if revision != known[-1]:

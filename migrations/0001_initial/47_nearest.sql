@@ -66,10 +66,13 @@ DECLARE
     node text;
     settings text;
 BEGIN
-    settings := set_config('hnsw.ef_search', least(greatest(2 * s.most, 200), 1000)::text, true)
-        || set_config('hnsw.iterative_scan', 'relaxed_order', true)
-        || set_config('hnsw.max_scan_tuples', '200000', true)
-        || set_config('hnsw.scan_mem_multiplier', '16', true);
+    settings := set_config('hnsw.ef_search', least(greatest(2 * s.most, 200), 1000)::text, true);
+    -- pgvector has these from 0.8 on.
+    IF current_setting('hnsw.iterative_scan', true) IS NOT NULL THEN
+        settings := set_config('hnsw.iterative_scan', 'relaxed_order', true)
+            || set_config('hnsw.max_scan_tuples', '200000', true)
+            || set_config('hnsw.scan_mem_multiplier', '16', true);
+    END IF;
     FOR node IN EXECUTE format(
         'SELECT passed FROM (
             SELECT workspace_id, kind, node_id FROM embeddings WHERE model = %s AND indexed
