@@ -136,6 +136,14 @@ async def test_an_agent_elsewhere_reaches_all_but_the_bound_workspaces(machine, 
         assert await recalled() == {"bolt", "own"}
 
 
+async def test_a_query_in_a_bound_folder_keeps_to_it(machine, customers, ada, monkeypatch):
+    await ada.entry("secret prices", workspaceId=customers["bolt"])
+    monkeypatch.chdir(machine.home / "work/acme")
+    machine("query", 'mutation { addEntry(input: {content: "secret note"}) { id } }')
+    assert "prices" not in machine("query", PLACES)
+    assert await places(ada) == {"prices": "bolt", "note": "acme"}
+
+
 async def test_leaving_workspaces_out_only_narrows_a_token(served, ada):
     home = (await ada.ask("{ viewer { personalWorkspace { id } } }"))["personalWorkspace"]["id"]
 

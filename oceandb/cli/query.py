@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -18,7 +19,7 @@ def query(
     ] = None,
 ) -> None:
     """Run GraphQL and print the response as JSON. Exits with 1 if it holds errors."""
-    from oceandb.client import connect
+    from oceandb.access import connect_in
     from oceandb.settings import load_settings
 
     values = _parse_variables(variables)
@@ -29,7 +30,7 @@ def query(
             document = sys.stdin.buffer.read().decode()
         except UnicodeDecodeError as error:
             raise BadInput("Standard input is not UTF-8 text.") from error
-    with connect(load_settings()) as client:
+    with connect_in(load_settings(), Path.cwd()) as client:
         response = client.request(document, values, operation)
     print_json(response)
     for failure in response.get("errors", ()):
