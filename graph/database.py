@@ -87,7 +87,7 @@ class Database:
         cls, url: str, limits: Limits | None = None, pool_size: int = 10, *, pooled: bool = False
     ) -> Self:
         """If `pooled`, each transaction may get another backend, so no statement is kept."""
-        pool = await asyncpg.create_pool(
+        pool = asyncpg.create_pool(
             url,
             min_size=1,
             max_size=pool_size,
@@ -98,6 +98,10 @@ class Database:
             init=_learn_vectors,
             reset=_nothing_to_reset,
         )
+        try:
+            await pool
+        except _DRIVER_ERRORS as error:
+            raise _explained(error) from error
         return cls(pool, limits or Limits())
 
     def session(self, token: str) -> "Session":

@@ -3,6 +3,7 @@
 import asyncpg
 
 from graph.database import Database
+from graph.errors import Unavailable
 from oceandb.errors import StartupError
 from oceandb.settings import Settings
 
@@ -12,8 +13,9 @@ async def connect(settings: Settings, database_url: str, pool_size: int) -> Data
         return await Database.connect(database_url, settings.limits, pool_size)
     try:
         return await Database.connect(settings.pooler_url, settings.limits, pool_size, pooled=True)
-    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        raise StartupError(f"Cannot connect to OCEANDB_POOLER_URL: {error}") from error
+    except (Unavailable, asyncpg.PostgresError) as error:
+        cause = error.__cause__ or error
+        raise StartupError(f"Cannot connect to OCEANDB_POOLER_URL: {cause}") from error
     except (ValueError, OverflowError):
         # The parser's own message may quote a part of the password.
         raise StartupError("OCEANDB_POOLER_URL is malformed.") from None

@@ -8,8 +8,10 @@ from contextlib import suppress
 import uvloop
 
 from graph import logins
+from graph.database import Database
 from graph.embeddings import models
 from graph.embeddings.embedder import Embedder
+from graph.errors import Unavailable
 from graph.jobs import JobKind
 from graph.jobs.leases import JobOptions
 from graph.jobs.worker import SLOTS, Worker
@@ -20,6 +22,7 @@ from oceandb.worker.handlers import handlers
 _EVERY_CORE = 0
 # Beyond one for each job: heartbeats, claims and chores.
 _SPARE_CONNECTIONS = 4
+_RECONNECT_SECONDS = 0.5
 
 
 def run(settings: Settings, database_url: str, *, child: bool = False) -> None:
@@ -45,8 +48,7 @@ async def _work(settings: Settings, database_url: str, child: bool) -> None:
     else:
         loop.add_signal_handler(signal.SIGINT, stop)
 
-    pool_size = SLOTS * len(JobKind) + _SPARE_CONNECTIONS
-    database = await pooling.connect(settings, database_url, pool_size)
+    database = await _connect(settings, database_url)
     database.embedder = Embedder(settings.embedding_url, settings.embedding_api_key, _EVERY_CORE)
     options = JobOptions(
         settings.job_lease_seconds, settings.job_tries, settings.job_backoff_seconds
@@ -58,3 +60,12 @@ async def _work(settings: Settings, database_url: str, child: bool) -> None:
         await Worker(database, handlers(settings), options, [models.tend, logins.close_ended]).run()
     finally:
         await database.close()
+
+
+async def _connect(settings: Settings, database_url: str) -> Database:
+    """Waits for a database that is away, as the running worker does."""
+    pool_size = SLOTS * len(JobKind) + _SPARE_CONNECTIONS
+    while True:
+        with suppress(Unavailable):
+            return await pooling.connect(settings, database_url, pool_size)
+        await asyncio.sleep(_RECONNECT_SECONDS)
