@@ -1,0 +1,65 @@
+"""Default limits, tried just below and far above. Those of documents are in tests/execution/."""
+
+import json
+
+import httpx
+import pytest
+
+from graph.limits import Limits
+from oceandb.importers.transcripts.records import MAX_RECORD_BYTES
+from tests.execution.test_refusals import fragment_chain
+from tests.execution.toy import Toy
+from tests.test_subscriptions import signed_in
+from tests.transcripts import Claude, imported
+
+LIMITS = Limits()
+
+
+@pytest.mark.parametrize(
+    ("field", "most"),
+    [
+        ("traverse(from: $id, limit: $n)", LIMITS.walk_nodes),
+        ("traverse(from: $id, depth: $n)", LIMITS.walk_depth),
+        ("path(from: $id, to: $id, maxDepth: $n)", LIMITS.walk_depth),
+    ],
+)
+async def test_a_walk_may_reach_its_limit_and_go_no_further(person, field, most):
+    document = f"query($id: ID!, $n: Int!) {{ {field} {{ truncated }} }}"
+    start = await person.entry("start")
+    assert await person.ask(document, id=start, n=most) == {"truncated": False}
+    for size in (most + 1, 2**31 - 1):
+        assert await person.code(document, id=start, n=size) == "LIMIT_EXCEEDED"
+
+
+async def test_fragments_may_be_nested_nearly_a_hundred_deep():
+    assert "errors" not in await Toy().execute(fragment_chain(95, "{0}"))
+
+
+async def test_a_body_may_be_as_large_as_the_limit(served, ada):
+    headers = {"Authorization": f"Bearer {ada.token}", "Content-Type": "application/json"}
+    for size, status in ((LIMITS.request_bytes, 200), (LIMITS.request_bytes + 1, 413)):
+        body = b'{"query": "{ viewer { agent } }"}'.ljust(size)
+        response = httpx.post(f"{served.url}/graphql", content=body, headers=headers, timeout=60)
+        assert response.status_code == status
+
+
+async def test_a_socket_message_may_be_as_large_as_the_limit(served, ada):
+    ping = json.dumps({"type": "ping"})
+    async with signed_in(served, ada) as socket:
+        await socket.connection.send(ping.ljust(LIMITS.socket_message_bytes))
+        assert await socket.receive() == {"type": "pong"}
+        await socket.connection.send(ping.ljust(LIMITS.socket_message_bytes + 1))
+        assert (await socket.closing()).code == 1009
+
+
+async def test_a_record_over_the_limit_is_skipped_and_one_under_it_is_read(person, tmp_path):
+    session, path = Claude(), tmp_path / "s1.jsonl"
+    sizes = {"First.": 0, "Fits.": MAX_RECORD_BYTES - 1, "Too long.": MAX_RECORD_BYTES, "Last.": 0}
+    with path.open("wb") as file:
+        for text, size in sizes.items():
+            file.write(json.dumps(session.user(text)).encode().ljust(size) + b"\n")
+    result = await imported(person, path)
+    path.unlink()
+
+    assert result.said("USER") == ["First.", "Fits.", "Last."]
+    assert "records over 64 MB" in repr(result.warnings)
