@@ -59,7 +59,7 @@ async def build(db: Session, question: str | None, only: NodeFilter, max_tokens:
     checks.count(max_tokens, "maxTokens", MOST_TOKENS, least=1)
     most = min(max_tokens // _TOKENS_PER_ITEM + 5, db.limits.first)
     sections: list[_Section]
-    if question and question.strip():
+    if question := (question or "").strip():
         hits = (await ranking.recall(db, question, None, only, most))["hits"]
         sections = [("", 1, hits)]
     else:

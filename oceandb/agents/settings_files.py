@@ -50,7 +50,7 @@ def remove_from_json(text: str, before: Before) -> str:
     document = JsonText(text if text.strip() else _EMPTY_JSON)
     original, emptied = document.text, []
     if is_own_server(document.get("mcpServers", SERVER)):
-        if before.get("server"):
+        if before.get("server") is not None:
             document.set(["mcpServers", SERVER], before["server"])
         else:
             document.remove("mcpServers", SERVER)
@@ -130,11 +130,14 @@ def _with_toml_table(text: str, table: str) -> tuple[str, str]:
         above, below = "".join(kept[:place]), "".join(kept[place:])
         if not table and (not below or above.endswith(2 * newline)):
             above = above.removesuffix(newline)
+        if table and below and not table.endswith("\n"):
+            table += newline
         edited = above + table + below
 
-    others = _toml_parts(text)[0]
+    others, own = _toml_parts(text)
     try:
         is_exact = _toml_parts(edited) == (others, _toml_parts(table)[1])
+        is_exact &= _toml_parts(old)[1] == own
     except tomllib.TOMLDecodeError:
         is_exact = False
     if not is_exact:
