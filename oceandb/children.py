@@ -40,7 +40,8 @@ async def keep(
         try:
             status = await _run(command, settings, stop_seconds, files)
             log.warning("%s ended with status %s. Starting another.", command[0], status)
-        except OSError as error:
+        # uvloop raises RuntimeError for the pipe of a child that was killed as it started.
+        except (OSError, RuntimeError) as error:
             log.error("Cannot start %s: %s", command[0], error)
         await asyncio.sleep(_RESTART_SECONDS)
 
