@@ -26,10 +26,17 @@ DECLARE
 BEGIN
     RETURN ARRAY(
         SELECT passed FROM (
-            SELECT e.node_id FROM embeddings e
-            WHERE e.workspace_id = s.workspace AND e.model = s.model AND e.indexed = in_index
-              AND e.kind = ANY (s.kinds)
-            GROUP BY e.node_id ORDER BY min(e.embedding <#> question)
+            SELECT node_id FROM unnest(s.kinds) AS k (kind)
+            -- The range and its order keep the planner off the primary key, where it would read
+            -- every vector of the workspace.
+            CROSS JOIN LATERAL (
+                SELECT e.node_id, e.embedding <#> question AS distance FROM embeddings e
+                WHERE e.workspace_id = s.workspace AND e.model = s.model
+                  AND e.indexed >= in_index AND e.indexed <= in_index AND e.kind = k.kind
+                ORDER BY e.indexed
+                OFFSET 0
+            ) scanned
+            GROUP BY node_id ORDER BY min(distance)
             OFFSET 0
         ) ranked
         CROSS JOIN passing(s, ranked.node_id) passed
