@@ -24,7 +24,10 @@ def unfinished_jobs(service: Service) -> list[str]:
             counts = client.execute(_JOBS)["jobCounts"]
             return not counts["pending"] and not counts["running"]
 
-        wait_until(caught_up, "the jobs to finish", service.log)
+        try:
+            wait_until(caught_up, "the jobs to finish", service.log)
+        except TimeoutError:
+            return [f"The jobs did not finish: {client.execute(_JOBS)}"]
         return [f"A job failed: {job}" for job in client.execute(_FAILED_JOBS)["jobs"]["nodes"]]
 
 

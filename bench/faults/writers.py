@@ -13,6 +13,10 @@ import httpx
 
 _ADD_ENTRIES = "mutation($input: [EntryInput!]!) { addEntries(inputs: $input) { id } }"
 _RECORD_RUN = "mutation($input: RunInput!) { recordRun(input: $input) { id } }"
+_DECISION = "We decided to use Store{key} for the {key} service."
+_REMARK = "How did build {key} go?"
+# Each decision becomes a memory, which takes far longer than its write.
+_SHARE_OF_DECISIONS = 0.05
 _SHARE_OF_RUNS = 0.1
 _SHARE_SENT_TWICE = 0.1
 _ANSWER_SECONDS = 90
@@ -32,7 +36,8 @@ class Writers:
     def write(self, name: str, rng: random.Random) -> None:
         for number in itertools.count():
             keys = [f"{name}n{number}p{part}" for part in range(rng.choice([1, 1, 1, 4]))]
-            texts = [f"We decided to use Store{key} for the {key} service." for key in keys]
+            text = _DECISION if rng.random() < _SHARE_OF_DECISIONS else _REMARK
+            texts = [text.format(key=key) for key in keys]
             request = _request(keys, texts, as_run=rng.random() < _SHARE_OF_RUNS)
             if not (ids := self._insist(request)):
                 self.problems.add(f"{keys[0]} was never acknowledged.")
