@@ -1,0 +1,162 @@
+"""Too many requests, heavy ones, and clients that leave or stall."""
+
+import asyncio
+import json
+
+import pytest
+
+from graph.database import Database
+from graph.limits import Limits
+from resolvers.api import Api
+from tests.command import command_on
+from tests.jobs.conftest import until
+from tests.people import Caller
+from tests.serving.visitors import (
+    ADD_ENTRY,
+    ENTRIES,
+    METRICS_TOKEN,
+    VIEWER,
+    Visitor,
+    ask,
+    entries_locked,
+    fetch,
+    message,
+    metrics,
+    until_metrics,
+)
+
+SETTINGS = {
+    "worker": False,
+    "pool_size": 4,
+    "metrics_token": METRICS_TOKEN,
+    "limits_requests": 100,
+    "limits_queue_seconds": 60,
+    "limits_buffered_bytes": 4_000_000,
+    "limits_stall_seconds": 2,
+}
+# One token's share of the connections and of the requests.
+CONNECTIONS, REQUESTS = 3, 50
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, database_url):
+    with (
+        command_on(tmp_path_factory.mktemp("small"), database_url=database_url) as command,
+        command.serve(**SETTINGS) as server,
+    ):
+        yield server
+
+
+def is_unavailable(answer):
+    status, body = answer
+    return status == 503 and json.loads(body)["errors"][0]["extensions"]["code"] == "UNAVAILABLE"
+
+
+async def test_a_burst_from_one_token_all_succeeds_by_default(served, ada):
+    visitors = [await Visitor.send(served, b"") for _ in range(300)]
+    for visitor in visitors:
+        visitor.writer.write(message(ada.token, VIEWER))
+    answers = {await visitor.answer() for visitor in visitors}
+    [(status, body)] = answers
+    assert (status, json.loads(body)) == (200, {"data": {"viewer": {"user": {"id": ada.user_id}}}})
+
+
+async def test_a_flood_of_slow_queries_is_refused_and_starves_nobody(
+    server, database_url, person, other
+):
+    await person.entry("Kept.")
+    heavy = message(person.token, ENTRIES)
+    async with entries_locked(database_url) as until_blocked:
+        admitted = [await Visitor.send(server, heavy) for _ in range(REQUESTS)]
+        await until_metrics(server, pool_waiting=REQUESTS - CONNECTIONS)
+        await until_blocked(CONNECTIONS)
+        assert all([is_unavailable(await fetch(server, heavy)) for _ in range(20)])
+        assert (await ask(server, other.token, VIEWER))["user"]["id"] == other.user_id
+        assert (await fetch(server, message("", path="/healthz")))[0] == 200
+    for visitor in admitted:
+        assert await visitor.answer() == (
+            200,
+            '{"data":{"entries":{"nodes":[{"content":"Kept."}]}}}',
+        )
+
+
+async def test_a_standing_line_refuses_newcomers_and_another_token_goes_first(
+    database_url, person, other
+):
+    database = await Database.connect(database_url, Limits(queue_seconds=0.01), pool_size=1)
+    busy, polite = (Caller(Api(database), each.token, each.user_id) for each in (person, other))
+    served = []
+
+    async def visit(caller):
+        await caller.ask(VIEWER)
+        served.append(caller)
+
+    async with asyncio.TaskGroup() as tasks, database.session(busy.token) as db:
+        await db.authenticate()
+        for caller in [busy] * 5 + [polite]:
+            tasks.create_task(visit(caller))
+        await until(lambda: database.turns.waiting == 6)
+        await asyncio.sleep(0.02)
+        assert await busy.code(VIEWER) == "UNAVAILABLE"
+    await database.close()
+    assert served.index(polite) <= 1
+    assert len(served) == 6
+
+
+async def test_hanging_up_stops_running_and_waiting_queries(server, database_url, person):
+    await person.entry("Kept.")
+    abandoned = 'requests_total{route="graphql",outcome="abandoned"}'
+    before = (await metrics(server))[abandoned]
+    async with entries_locked(database_url) as until_blocked:
+        visitors = [await Visitor.send(server, message(person.token, ENTRIES)) for _ in range(6)]
+        await until_blocked(CONNECTIONS)
+        await until_metrics(server, pool_waiting=6 - CONNECTIONS)
+        for visitor in visitors:
+            visitor.hang_up()
+        await until_blocked(0)
+        await until_metrics(server, pool_waiting=0, **{abandoned: before + 6})
+    assert await ask(server, person.token, ENTRIES) == {"nodes": [{"content": "Kept."}]}
+
+
+async def test_hanging_up_does_not_stop_a_mutation_half_way(server, database_url, person):
+    both = """mutation {
+        a: addEntry(input: {content: "one"}) { id } b: addEntry(input: {content: "two"}) { id }
+    }"""
+    async with entries_locked(database_url) as until_blocked:
+        visitor = await Visitor.send(server, message(person.token, both))
+        await until_blocked(1)
+        visitor.hang_up()
+        await asyncio.sleep(0.15)
+        await until_metrics(server, requests_in_progress=1)
+    await until_metrics(server, requests_in_progress=0)
+    assert len((await person.ask(ENTRIES))["nodes"]) == 2
+
+
+async def test_stalled_clients_hold_no_connection_and_bounded_memory_for_a_while(
+    server, person, other
+):
+    text = "." * 100_000
+    await person.entry(text)
+    copies = " ".join(f"c{number}: content" for number in range(100))
+    large = message(person.token, f"{{ entries {{ nodes {{ {copies} }} }} }}")
+    status, body = await fetch(server, large)
+    assert (status, body.count(text)) == (200, 100)
+
+    writer = await Visitor.send(server, message(other.token, VIEWER)[:-1])
+    reader = await Visitor.send(server, large)
+
+    async def held_with_no_connection():
+        now = await metrics(server)
+        return now["buffered_bytes"] > 10**7 and now["pool_connections_in_use"] == 0
+
+    await reader.reader.readexactly(1)
+    await until(held_with_no_connection, 10)
+    assert is_unavailable(await fetch(server, message(person.token, ADD_ENTRY, text=text)))
+    assert is_unavailable(await fetch(server, message(person.token, ENTRIES)))
+    assert await ask(server, person.token, VIEWER)
+
+    await until_metrics(server, buffered_bytes=0, requests_in_progress=0)
+    assert is_unavailable(await writer.answer())
+    assert len(await reader.reader.read()) < len(body)
+    reader.hang_up()
+    assert await ask(server, person.token, ENTRIES) == {"nodes": [{"content": text}]}
