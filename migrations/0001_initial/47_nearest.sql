@@ -72,8 +72,13 @@ DECLARE
     nearest text[] := '{}';
     node text;
     settings text;
+    usual constant integer := least(greatest(2 * s.most, 200), 1000);
+    -- A larger graph needs a wider search to find the same share of the nearest vectors.
+    width constant integer := least(greatest(usual, (
+        SELECT reltuples / 1400 FROM pg_class WHERE oid = 'embeddings'::regclass
+    )), 1000);
 BEGIN
-    settings := set_config('hnsw.ef_search', least(greatest(2 * s.most, 200), 1000)::text, true);
+    settings := set_config('hnsw.ef_search', width::text, true);
     -- pgvector has these from 0.8 on.
     IF current_setting('hnsw.iterative_scan', true) IS NOT NULL THEN
         settings := set_config('hnsw.iterative_scan', 'relaxed_order', true)
@@ -82,12 +87,17 @@ BEGIN
     END IF;
     FOR node IN EXECUTE format(
         'SELECT passed FROM (
-            SELECT workspace_id, kind, node_id FROM embeddings WHERE model = %s AND indexed
-            ORDER BY %s <=> %s LIMIT %s
+            SELECT * FROM (
+                SELECT workspace_id, kind, node_id, %2$s <=> %3$s AS distance FROM embeddings
+                WHERE model = %1$s AND indexed ORDER BY distance LIMIT %4$s
+            ) found %5$s OFFSET 0
         ) near CROSS JOIN passing($1, near.node_id) passed
         WHERE near.workspace_id = ($1).workspace AND near.kind = ANY (($1).kinds)',
         s.model, indexed_part('embedding', vector_dims(s.question)),
-        indexed_part('$2', vector_dims(s.question)), greatest(2000, 4 * s.most)
+        indexed_part('$2', vector_dims(s.question)),
+        -- Reading past the width starts a second pass, which yields first what the first missed.
+        greatest(CASE WHEN width > usual THEN width + 50 ELSE 2000 END, 4 * s.most),
+        CASE WHEN width > usual THEN 'ORDER BY distance + 0' END
     ) USING s, s.question LOOP
         CONTINUE WHEN node = ANY (nearest);
         nearest := nearest || node;
