@@ -47,7 +47,8 @@ def record_all() -> None:
         time.sleep(_LAG_SECONDS)
         # Released before the last look, so that no hook finds it taken and is then overlooked.
         fcntl.flock(lock, fcntl.LOCK_UN)
-        now = _stamps([*seen, *settings.home.glob("agents/*/queue/*.json")])
+        queues = (agent.queue.glob("*.json") for agent in connected_agents(settings))
+        now = _stamps([*seen, *(entry for queue in queues for entry in queue)])
         if now.items() <= seen.items():
             return
         try:
