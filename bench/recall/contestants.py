@@ -109,13 +109,15 @@ class Mem0:
 class Hindsight:
     def __init__(self, http: httpx.Client) -> None:
         self._http = http
+        # By text, since some of its results come without their metadata.
+        self._turn_ids: dict[tuple[str, str], str] = {}
 
     def add(self, conversation: str, sitting: Sequence[Turn]) -> None:
-        items = [
-            {"content": f"{turn.speaker}: {turn.text}", "timestamp": turn.at.isoformat()}
-            | {"metadata": {"turn": turn.id}}
-            for turn in sitting
-        ]
+        items = []
+        for turn in sitting:
+            text = f"{turn.speaker}: {turn.text}"
+            self._turn_ids[conversation, text] = turn.id
+            items.append({"content": text, "timestamp": turn.at.isoformat()})
         self._post(f"{conversation}/memories", items=items)
 
     def wait_until_searchable(self) -> None:
@@ -123,7 +125,7 @@ class Hindsight:
 
     def ask(self, conversation: str, question: str) -> list[str | None]:
         found = self._post(f"{conversation}/memories/recall", query=question, max_tokens=1024)
-        return [result["metadata"]["turn"] for result in found["results"][:10]]
+        return [self._turn_ids.get((conversation, each["text"])) for each in found["results"][:10]]
 
     def _post(self, path: str, **body: object) -> Any:
         return self._http.post(f"/v1/default/banks/{path}", json=body).raise_for_status().json()
