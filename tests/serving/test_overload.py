@@ -39,6 +39,19 @@ CONNECTIONS, REQUESTS = 3, 50
 
 
 @pytest.fixture(scope="module")
+async def database_url(new_database):
+    """A server chooses an embedding model, which the shared database must not have."""
+    return await new_database()
+
+
+@pytest.fixture(scope="module")
+async def api(database_url):
+    database = await Database.connect(database_url)
+    yield Api(database)
+    await database.close()
+
+
+@pytest.fixture(scope="module")
 def server(tmp_path_factory, database_url):
     with (
         command_on(tmp_path_factory.mktemp("small"), database_url=database_url) as command,
