@@ -7,6 +7,7 @@ from dataclasses import dataclass
 class Limits:
     text_bytes: int = 4 * 2**20
     request_bytes: int = 32 * 2**20
+    header_bytes: int = 2**16
     batch: int = 1_000
     first: int = 200
     walk_nodes: int = 5_000
@@ -32,5 +33,6 @@ class Limits:
     sockets: int = 1_000
     sockets_per_user: int = 100
     socket_message_bytes: int = 2**20
+    socket_bytes_per_user: int = 4 * 2**20
     subscriptions: int = 100
     subscription_backlog: int = 100_000

@@ -9,6 +9,7 @@ from graph.limits import Limits
 from oceandb.importers.transcripts.records import MAX_RECORD_BYTES
 from tests.execution.test_refusals import fragment_chain
 from tests.execution.toy import Toy
+from tests.serving.visitors import fetch
 from tests.test_subscriptions import signed_in
 from tests.transcripts import Claude, imported
 
@@ -41,6 +42,26 @@ async def test_a_body_may_be_as_large_as_the_limit(served, ada):
         body = b'{"query": "{ viewer { agent } }"}'.ljust(size)
         response = httpx.post(f"{served.url}/graphql", content=body, headers=headers, timeout=60)
         assert response.status_code == status
+
+
+async def test_mcp_names_its_limits_on_bytes_and_values(served, ada):
+    headers = {"Authorization": f"Bearer {ada.token}", "Content-Type": "application/json"}
+    bodies = {
+        LIMITS.request_bytes: b" " * (LIMITS.request_bytes + 1),
+        LIMITS.input_values: b"[" + b"[]," * LIMITS.input_values + b"[]]",
+    }
+    for most, body in bodies.items():
+        response = httpx.post(f"{served.url}/mcp", content=body, headers=headers, timeout=60)
+        assert response.status_code == 413
+        assert f"{most:,}" in response.json()["error"]["message"]
+
+
+async def test_headers_are_refused_once_they_pass_their_limit(served):
+    start = b"GET /livez HTTP/1.1\r\nHost: localhost\r\nPadding: "
+    fitting = start.ljust(LIMITS.header_bytes - 4, b"x") + b"\r\n\r\n"
+    assert (await fetch(served, fitting))[0] == 200
+    endless = start.ljust(LIMITS.header_bytes + 1, b"x")
+    assert await fetch(served, endless) == (400, "Headers may have 65,536 bytes.")
 
 
 async def test_a_socket_message_may_be_as_large_as_the_limit(served, ada):

@@ -11,6 +11,8 @@ from oceandb import reading
 from oceandb.mcp.tool import RESULT_CHARACTERS, Caller, Tool, about
 from oceandb.place import EVERYWHERE
 from oceandb.rendering import NODE, WALK, hit_lines, tree
+from oceandb.server.patience import execute_or_stop
+from resolvers.execution.context import Context as RequestContext
 from resolvers.execution.errors import refusal
 from resolvers.execution.runner import WriteRefused
 
@@ -131,9 +133,11 @@ class Graphql(Tool):
     async def run(self, caller: Caller) -> AsyncIterator[str]:
         try:
             async with caller.api.database.session(caller.token) as db:
-                response = await caller.api.runner.run(
-                    db, self.query, self.variables, may_write=self.writes
+                runner, context = caller.api.runner, RequestContext(db)
+                prepared = await runner.prepare(
+                    context, self.query, self.variables, None, may_write=self.writes
                 )
+                response = await execute_or_stop(runner, context, prepared)
         except WriteRefused as error:
             raise BadInput("This is a mutation. Send it to graphql_write.") from error
         except Exception as error:

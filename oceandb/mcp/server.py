@@ -14,6 +14,7 @@ from oceandb.mcp import manual
 from oceandb.mcp.reads import READS
 from oceandb.mcp.tool import Caller, Tool
 from oceandb.mcp.writes import WRITES
+from oceandb.server.patience import HungUp, until_hang_up
 from resolvers.api import Api
 
 TOOLS = {tool.name(): tool for tool in (*READS, *WRITES)}
@@ -69,8 +70,16 @@ def _server(api: Api) -> Server[Any]:
     ) -> types.CallToolResult:
         if params.name not in TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"No such tool. Use one of: {', '.join(TOOLS)}.")
+        assert context.request is not None
+        tool = TOOLS[params.name]
+        running = tool.call(caller(context), params.arguments or {})
         try:
-            text = await TOOLS[params.name].call(caller(context), params.arguments or {})
+            # The SDK's own way covers only the newest protocol, and would stop writes too.
+            text = await (
+                running if tool.writes else until_hang_up(context.request.receive, running)
+            )
+        except HungUp:
+            return types.CallToolResult(content=[], is_error=True)
         except OceanError as error:
             failure = types.TextContent(text=f"{error.code}: {error}")
             return types.CallToolResult(content=[failure], is_error=True)

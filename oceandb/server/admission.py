@@ -6,7 +6,8 @@ two get a third each, and there is room for the next.
 
 import asyncio
 import logging
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
 from time import monotonic
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -53,14 +54,47 @@ class Admission:
             log.warning("Requests refused as unavailable: %d.", self._refused)
             self._refused = 0
 
+    @contextmanager
+    def sending(self, token: str, size: int, *, refusable: bool) -> Iterator[None]:
+        """Counts a socket's message among the responses."""
+        key, size = token.encode(), size if size > SMALL_BYTES else 0
+        share = self._enter(key)
+        try:
+            if refusable and size and not self.has_room(share, size, 0):
+                size = 0
+                raise Unavailable(_BUSY)
+            self.hold(share, size)
+            yield
+        finally:
+            self._leave(key, share, size)
+
+    def has_room(self, share: _Share, size: int, own: int) -> bool:
+        free = self.limits.buffered_bytes - self.bytes - size
+        # On its own, a request is bounded by the other limits.
+        return share.bytes + size <= free or self.bytes == own
+
+    def hold(self, share: _Share, size: int) -> None:
+        share.bytes += size
+        self.bytes += size
+
+    def _enter(self, token: bytes) -> _Share:
+        share = self._shares.get(token) or self._shares.setdefault(token, _Share())
+        share.requests += 1
+        return share
+
+    def _leave(self, token: bytes, share: _Share, size: int) -> None:
+        self.hold(share, -size)
+        share.requests -= 1
+        if not share.requests:
+            del self._shares[token]
+
     async def serve(
         self, route: int, app: ASGIApp, scope: Scope, receive: Receive, send: Send
     ) -> None:
         token = dict(scope["headers"]).get(b"authorization", b"")[len("Bearer") :].strip()
-        share = self._shares.get(token) or self._shares.setdefault(token, _Share())
+        share = self._enter(token)
         began, visit = monotonic(), Visit(self, share, receive, send)
-        crowded = share.requests >= self.limits.requests - len(self.visits)
-        share.requests += 1
+        crowded = share.requests > self.limits.requests - len(self.visits)
         self.visits.add(visit)
         scope["visit"] = visit
         try:
@@ -78,11 +112,7 @@ class Admission:
             raise
         finally:
             self.visits.remove(visit)
-            self.bytes -= visit.bytes
-            share.bytes -= visit.bytes
-            share.requests -= 1
-            if not share.requests:
-                del self._shares[token]
+            self._leave(token, share, visit.bytes)
             self._refused += visit.outcome == _UNAVAILABLE
             self._metrics.count(route, visit.outcome, (visit.answered_at or monotonic()) - began)
 
@@ -126,15 +156,11 @@ class Visit:
             raise Unavailable(_BUSY)
 
     def _has_room(self, size: int) -> bool:
-        held = self._admission.bytes
-        free = self._admission.limits.buffered_bytes - held - size
-        # On its own, a request is bounded by the other limits.
-        return self._share.bytes + size <= free or held == self.bytes
+        return self._admission.has_room(self._share, size, self.bytes)
 
     def _hold(self, size: int) -> None:
         self.bytes += size
-        self._share.bytes += size
-        self._admission.bytes += size
+        self._admission.hold(self._share, size)
 
     async def receive(self) -> Message:
         if not self._more_body:

@@ -31,6 +31,7 @@ def create_app(
     settings: Settings, database_url: str, metrics: Metrics, *, first: bool
 ) -> Starlette:
     """An application over a migrated database. A server's `first` process keeps its worker."""
+    admission = Admission(settings.limits, metrics)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[dict[str, object]]:
@@ -39,7 +40,7 @@ def create_app(
         database.embedder = Embedder(settings.embedding_url, settings.embedding_api_key)
         app.state.database = database
         api = Api(database)
-        sockets = GraphQLSockets(api)
+        sockets = GraphQLSockets(api, admission)
         try:
             async with AsyncExitStack() as running:
                 if first:
@@ -55,6 +56,7 @@ def create_app(
                     "graphql": GraphQLEndpoint(api),
                     "sockets": sockets,
                     "api": api,
+                    "limits": settings.limits,
                 }
         finally:
             await sockets.feed.close()
@@ -72,7 +74,6 @@ def create_app(
                 allow_headers=["*"],
             )
         )
-    admission = Admission(settings.limits, metrics)
     join = admission.guard("join", request_response(joining.join))
     app = Starlette(
         routes=[

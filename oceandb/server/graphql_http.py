@@ -11,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 from graph.database import Session
 from graph.errors import BadInput, LimitExceeded, OceanError, Unauthenticated
 from graph.limits import Limits
-from oceandb.server.patience import HungUp, IfSlow, until_hang_up
+from oceandb.server.patience import HungUp, IfSlow, may_stop, until_hang_up
 from resolvers.api import Api
 from resolvers.execution.context import Context
 from resolvers.execution.errors import refusal
@@ -89,13 +89,10 @@ class GraphQLEndpoint:
             may_write=scope["method"] == "POST",
         )
         running = self._runner.execute(context, prepared)
-        # A mutation runs to its end, and is always answered.
-        if prepared.plan.serial:
-            return orjson.dumps(await running)
-        # Cancelled, the stock executor would leave resolvers running on a closed session.
-        response = await (until_hang_up(receive, running) if prepared.plan.declared else running)
+        response = await (until_hang_up(receive, running) if may_stop(prepared) else running)
         body = orjson.dumps(response)
-        if len(body) > SMALL_BYTES and "visit" in scope:
+        # A mutation is always answered.
+        if len(body) > SMALL_BYTES and not prepared.plan.serial and "visit" in scope:
             scope["visit"].require_room(len(body))
         return body
 
@@ -107,7 +104,7 @@ class GraphQLEndpoint:
             content_type = headers.get(b"content-type", b"")
             if content_type != JSON and not _is_json(content_type):
                 raise Rejected(415, BadInput("Send Content-Type: application/json, in UTF-8."))
-            request = decode(await self._body(headers, receive), self._limits)
+            request = decode(await read_body(headers, receive, self._limits), self._limits)
         elif scope["method"] == "GET":
             request = dict(parse_qsl(scope["query_string"].decode(errors="replace")))
             for name in request.keys() & {"variables", "extensions"}:
@@ -116,20 +113,21 @@ class GraphQLEndpoint:
             raise Rejected(405, BadInput("Use POST, or GET for a query."))
         return checked_request(request)
 
-    async def _body(self, headers: dict[bytes, bytes], receive: Receive) -> bytes:
-        most = self._limits.request_bytes
-        # The server has refused a Content-Length that is not a number.
-        announced = int(headers.get(b"content-length", 0))
-        chunks, size = [], 0
-        while max(announced, size) <= most:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                raise Rejected(400, BadInput("The request was cut short."))
-            chunks.append(chunk := message.get("body", b""))
-            size += len(chunk)
-            if size <= most and not message.get("more_body"):
-                return b"".join(chunks)
-        raise Rejected(413, LimitExceeded(f"A request may have {most:,} bytes. Split it."))
+
+async def read_body(headers: dict[bytes, bytes], receive: Receive, limits: Limits) -> bytes:
+    most = limits.request_bytes
+    # The server has refused a Content-Length that is not a number.
+    announced = int(headers.get(b"content-length", 0))
+    chunks, size = [], 0
+    while max(announced, size) <= most:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise Rejected(400, BadInput("The request was cut short."))
+        chunks.append(chunk := message.get("body", b""))
+        size += len(chunk)
+        if size <= most and not message.get("more_body"):
+            return b"".join(chunks)
+    raise Rejected(413, LimitExceeded(f"A request may have {most:,} bytes. Split it."))
 
 
 def checked_request(request: object) -> dict[str, Any]:
@@ -142,10 +140,14 @@ def checked_request(request: object) -> dict[str, Any]:
     return request
 
 
-def decode(body: bytes, limits: Limits) -> Any:
+def check_values(body: bytes, limits: Limits) -> None:
     most = limits.input_values
     if len(body) > 2 * most and _holds_more_than(most, body):
         raise Rejected(413, LimitExceeded(f"A request may hold {most:,} values. Split it."))
+
+
+def decode(body: bytes, limits: Limits) -> Any:
+    check_values(body, limits)
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError:

@@ -2,9 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from starlette.types import Receive
+
+from resolvers.execution.context import Context
+from resolvers.execution.errors import Response
+from resolvers.execution.runner import Prepared, Runner
 
 T = TypeVar("T")
 QUICK_SECONDS = 0.05
@@ -24,6 +29,31 @@ class IfSlow:
 
     def _start(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         self.task = asyncio.create_task(work())
+
+
+def may_stop(prepared: Prepared) -> bool:
+    """A mutation runs to its end. So does the stock executor, which if cancelled would leave
+    resolvers running on a closed session."""
+    return prepared.plan.declared and not prepared.plan.serial
+
+
+async def execute_or_stop(runner: Runner, context: Context, prepared: Prepared) -> Response:
+    """For a task that may be cancelled. That waits for an operation which may not stop."""
+    running = runner.execute(context, prepared)
+    return await (running if may_stop(prepared) else to_its_end(running))
+
+
+async def to_its_end(work: Coroutine[Any, Any, T]) -> T:
+    """If the caller is cancelled, that takes effect once `work` has ended, unless it fails."""
+    running = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        while not running.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([running])
+        running.result()
+        raise
 
 
 async def until_hang_up(receive: Receive, work: Awaitable[T]) -> T:

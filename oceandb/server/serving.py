@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
+from oceandb.server import protocols
 from oceandb.server.app import create_app
 from oceandb.server.metrics import Metrics
 from oceandb.settings import Settings
@@ -34,8 +35,8 @@ class HttpServer(uvicorn.Server):
         self.app = create_app(settings, database_url, metrics, first=first)
         config = uvicorn.Config(
             self.app,
-            http="httptools",
-            ws="websockets-sansio",
+            http=protocols.Http,
+            ws=protocols.Socket,
             ws_max_size=settings.limits.socket_message_bytes,
             ws_per_message_deflate=False,
             lifespan="on",

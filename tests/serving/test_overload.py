@@ -22,8 +22,10 @@ from tests.serving.visitors import (
     fetch,
     message,
     metrics,
+    tool_call,
     until_metrics,
 )
+from tests.test_subscriptions import opened, signed_in
 
 SETTINGS = {
     "worker": False,
@@ -33,6 +35,8 @@ SETTINGS = {
     "limits_queue_seconds": 60,
     "limits_buffered_bytes": 4_000_000,
     "limits_stall_seconds": 2,
+    "limits_sockets": 2,
+    "limits_socket_bytes_per_user": 10_000,
 }
 # One token's share of the connections and of the requests.
 CONNECTIONS, REQUESTS = 3, 50
@@ -96,7 +100,7 @@ async def test_a_flood_of_slow_queries_is_refused_and_starves_nobody(
 async def test_a_standing_line_refuses_newcomers_and_another_token_goes_first(
     database_url, person, other
 ):
-    database = await Database.connect(database_url, Limits(queue_seconds=0.01), pool_size=1)
+    database = await Database.connect(database_url, Limits(queue_seconds=0.25), pool_size=1)
     busy, polite = (Caller(Api(database), each.token, each.user_id) for each in (person, other))
     served = []
 
@@ -109,7 +113,7 @@ async def test_a_standing_line_refuses_newcomers_and_another_token_goes_first(
         for caller in [busy] * 5 + [polite]:
             tasks.create_task(visit(caller))
         await until(lambda: database.turns.waiting == 6)
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(0.26)
         assert await busy.code(VIEWER) == "UNAVAILABLE"
     await database.close()
     assert served.index(polite) <= 1
@@ -143,6 +147,81 @@ async def test_hanging_up_does_not_stop_a_mutation_half_way(server, database_url
         await until_metrics(server, requests_in_progress=1)
     await until_metrics(server, requests_in_progress=0)
     assert len((await person.ask(ENTRIES))["nodes"]) == 2
+
+
+async def test_hanging_up_on_mcp_stops_a_read_but_not_a_write(server, database_url, person):
+    reads = [
+        tool_call(person.token, "graphql", query=ENTRIES),
+        tool_call(person.token, "read", id=await person.entry("Kept.")),
+    ]
+    async with entries_locked(database_url) as until_blocked:
+        write = tool_call(person.token, "add_entry", content="Also kept.")
+        visitors = [await Visitor.send(server, sent) for sent in (*reads, write)]
+        await until_blocked(3)
+        for visitor in visitors:
+            visitor.hang_up()
+        await until_blocked(1)
+        await until_metrics(server, requests_in_progress=1, pool_connections_in_use=1)
+    await until_metrics(server, requests_in_progress=0)
+    assert len((await person.ask(ENTRIES))["nodes"]) == 2
+
+
+async def test_leaving_a_socket_neither_splits_a_mutation_nor_loses_a_connection(
+    server, database_url, person
+):
+    await person.entry("Kept.")
+    add = 'addEntry(input: {content: "More."}) { id }'
+    introspective = "{ __schema { description } entries { nodes { content author { name } } } }"
+
+    async def all_stored():
+        return len((await person.ask(ENTRIES))["nodes"]) == 3
+
+    for document in (f"mutation {{ a: {add} b: {add} }}", introspective):
+        async with signed_in(server, person) as socket, entries_locked(database_url) as blocked:
+            await socket.subscribe(document)
+            await blocked(1)
+            await socket.connection.close()
+            await asyncio.sleep(0.15)
+        await until(all_stored, 10)
+        await until_metrics(server, pool_connections_in_use=0)
+
+
+async def test_all_users_sockets_and_one_users_operations_are_bounded(server, person, other):
+    padded = "subscription { changes { id } }".ljust(6_000)
+    async with signed_in(server, person, padded) as first, signed_in(server, person) as second:
+        async with opened(server) as third:
+            closing = await third.closing()
+        assert (closing.code, "may have 2 sockets" in closing.reason) == (1013, True)
+        await second.subscribe(padded)
+        assert await second.refusal() == "LIMIT_EXCEEDED"
+        await first.connection.close()
+        async with signed_in(server, other, padded):
+            await second.subscribe(VIEWER.ljust(6_000))
+            assert await second.value() == {"user": {"id": person.user_id}}
+
+
+async def test_a_subscriber_that_stops_reading_is_dropped_and_so_are_unfinished_headers(
+    server, person
+):
+    copies = " ".join(f"c{number}: content" for number in range(200))
+    large = f"subscription {{ changes {{ node {{ ... on Entry {{ {copies} }} }} }} }}"
+    unfinished = await Visitor.send(server, b"GET /livez HTTP/1.1\r\nHost: local")
+
+    async def held():
+        return (await metrics(server))["buffered_bytes"] > 10**7
+
+    async with signed_in(server, person, large) as deaf, signed_in(server, person) as second:
+        deaf.connection.transport.pause_reading()
+        await person.entry("." * 100_000)
+        await until(held, 10)
+        await second.subscribe(ENTRIES)
+        assert await second.refusal() == "UNAVAILABLE"
+        await until_metrics(server, buffered_bytes=0)
+        await asyncio.sleep(1.2)  # The server's last try at saying why.
+        deaf.connection.transport.resume_reading()
+        assert await deaf.closing() is None
+    assert await asyncio.wait_for(unfinished.reader.read(), 10) == b""
+    unfinished.hang_up()
 
 
 async def test_stalled_clients_hold_no_connection_and_bounded_memory_for_a_while(

@@ -22,10 +22,19 @@ _BLOCKED = (
 
 def message(token, document=None, path="/graphql", **variables):
     body = json.dumps({"query": document, "variables": variables}) if document else ""
+    return _request(token, path, body)
+
+
+def tool_call(token, name, **arguments):
+    call = {"method": "tools/call", "params": {"name": name, "arguments": arguments}}
+    return _request(token, "/mcp", json.dumps({"jsonrpc": "2.0", "id": 1, **call}))
+
+
+def _request(token, path, body):
     return (
         f"{'POST' if body else 'GET'} {path} HTTP/1.1\r\nHost: localhost\r\n"
         f"Authorization: Bearer {token}\r\nContent-Type: application/json\r\n"
-        f"Content-Length: {len(body)}\r\n\r\n{body}"
+        f"Accept: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
     ).encode()
 
 
