@@ -99,9 +99,10 @@ class Fuzzer:
                 self.ids[found[0]].append(found)
         self.cursors += CURSOR.findall(text)[:2]
 
-    def variables(self, call):
+    def variables(self, call, like=None):
         earlier = self.accepted[call.name]
-        like = self.random.choice(earlier) if earlier and self.random.random() < 0.9 else None
+        if not like and earlier and self.random.random() < 0.9:
+            like = self.random.choice(earlier)
         self._kind = self.random.choice([*sorted(self.ids), *"ccpp"])
         return self._object(call.field.args, is_required_argument, like)
 
