@@ -133,6 +133,14 @@ def test_json_in_any_layout_gets_its_text_back(data):
     assert remove_from_json(added, before) == text
 
 
+def test_a_hook_that_fails_says_why_in_its_log_alone(machine, served, ada):
+    machine.sign_in(served, ada)
+    machine("connect", "claude")
+    (machine.data / "agents/claude-code/queue").rmdir()
+    assert machine.hook("claude", "Stop") == ""
+    assert "Could not record: FileNotFoundError" in (machine.data / "hooks.log").read_text()
+
+
 async def test_hooks_record_runs_and_catch_up_after_the_server_was_away(machine, served, ada):
     kiln = machine.folder("kiln")
     earlier = machine.transcript("earlier", kiln, "From before connecting.")

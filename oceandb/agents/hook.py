@@ -31,8 +31,8 @@ def brief(agent: str, home: str, event: bytes) -> None:
     briefing = b""
     while select.select([ours], [], [], max(deadline - time.monotonic(), 0))[0]:
         if not (more := os.read(ours, 65536)):
-            json.loads(briefing)  # All of it, or nothing.
-            os.write(1, briefing)
+            if briefing.endswith(b"\n"):  # All of it, or nothing.
+                os.write(1, briefing)
             return
         briefing += more
 
@@ -57,16 +57,23 @@ def enqueue(agent: str, home: str, event: bytes) -> None:
 def wake_recorder(home: str) -> None:
     """The recorder inherits the lock. One that is running looks at the queue before it ends."""
     lock = os.open(f"{home}/agents/recorder.lock", os.O_RDWR | os.O_CREAT, 0o600)
-    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return
     # The pause keeps it from taking the processor while the agent still waits for this script.
     start(home, ["/bin/sh", "-c", 'sleep 0.2; exec "$@"', "sh", *WORKER, "record"], lock)
 
 
-def start(home: str, command: list[str], output: int) -> None:
-    """The child holds none of the agent's pipes, or the agent would wait for it."""
+def open_log(home: str) -> int:
     log = os.open(f"{home}/hooks.log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
     if os.fstat(log).st_size > LOG_BYTES:
         os.ftruncate(log, 0)
+    return log
+
+
+def start(home: str, command: list[str], output: int) -> None:
+    """The child holds none of the agent's pipes, or the agent would wait for it."""
     os.posix_spawn(
         command[0],
         command,
@@ -74,20 +81,25 @@ def start(home: str, command: list[str], output: int) -> None:
         file_actions=[
             (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
             (os.POSIX_SPAWN_DUP2, output, 1),
-            (os.POSIX_SPAWN_DUP2, log, 2),
+            (os.POSIX_SPAWN_DUP2, open_log(home), 2),
         ],
-        setsid=True,
+        # Some builds of Python, such as conda-forge's, lack the option for a whole new session.
+        setpgroup=0,
     )
 
 
 def main(action: str, agent: str, home: str) -> None:
-    event = sys.stdin.buffer.read()
-    enqueue(agent, home, event)
     try:
-        if action == "brief":
-            brief(agent, home, event)
-    finally:
-        wake_recorder(home)
+        event = sys.stdin.buffer.read()
+        enqueue(agent, home, event)
+        try:
+            if action == "brief":
+                brief(agent, home, event)
+        finally:
+            wake_recorder(home)
+    except Exception as error:
+        failure = f"{time.strftime('%F %T')} Could not {action}: {type(error).__name__}: {error}\n"
+        os.write(open_log(home), failure.encode())
 
 
 if __name__ == "__main__":
