@@ -77,14 +77,20 @@ async def test_a_form_cannot_post_a_request(client):
         (b"", (400, "BAD_INPUT")),
         (b"\xff\xfe", (400, "BAD_INPUT")),
         (b'[{"query": "{ version }"}]', (400, "BAD_INPUT")),
-        (ECHO % (b"[" * 4_000), (400, "LIMIT_EXCEEDED")),
         (ECHO % (b"[" + b"[]," * 6_000 + b"0]"), (413, "LIMIT_EXCEEDED")),
         (ECHO % (b"[" + b'"",' * 20_000 + b"0]"), (413, "LIMIT_EXCEEDED")),
     ],
-    ids=["empty", "binary", "batch", "deep", "many lists", "many strings"],
+    ids=["empty", "binary", "batch", "many lists", "many strings"],
 )
 async def test_a_bad_body_gets_a_coded_error(client, body, expected):
     assert outcome(await client.post("/", content=body, headers=POSTED)) == expected
+
+
+async def test_json_that_is_nested_too_deeply_is_refused(client):
+    # Python 3.14 can parse this, and then it is the limit on variables that refuses it.
+    body = ECHO % (b"[" * 4_000 + b"]" * 4_000)
+    response = await client.post("/", content=body, headers=POSTED | {"accept": GRAPHQL_JSON})
+    assert outcome(response) == (400, "LIMIT_EXCEEDED")
 
 
 async def test_punctuation_in_text_does_not_count_as_values(client):
