@@ -10,6 +10,8 @@ import pytest
 
 from graph.errors import BadInput
 from oceandb.client import ApiError, Client
+from oceandb.errors import StartupError
+from oceandb.server import pages
 from oceandb.settings import load_settings
 from tests.command import command_on
 
@@ -116,6 +118,12 @@ def test_a_browser_gets_its_page_from_this_server_alone(http, path, app):
     for asset in [*assets, "/assets/graphql.worker.js"]:
         assert asset.startswith("/assets/")
         assert http.get(asset).status_code == 200
+
+
+def test_a_tree_whose_pages_were_never_built_is_told_how_to_build_them(monkeypatch, tmp_path):
+    monkeypatch.setattr(pages, "ASSETS", tmp_path / "assets")
+    with pytest.raises(StartupError, match="--reinstall-package oceandb"):
+        pages.routes()
 
 
 def test_health_needs_no_token(server):

@@ -8,6 +8,8 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from oceandb.errors import StartupError
+
 ASSETS = Path(__file__).with_name("assets")
 # The addresses of web/src/shell/App.tsx.
 EXPLORER_PATHS = ("/", "/review", "/write", "/page", "/node/{id}", "/node/{id}/{tab}")
@@ -29,6 +31,11 @@ _GRAPHIQL_HEADERS = _HEADERS | {
 
 
 def routes() -> list[BaseRoute]:
+    if not (ASSETS / "explorer.html").exists():
+        raise StartupError(
+            f"The explorer and GraphiQL are missing from {ASSETS}. Installing OceanDB builds "
+            "them: in its source folder, run `uv sync --reinstall-package oceandb`."
+        )
     explorer = [Route(path, _explorer) for path in EXPLORER_PATHS]
     return [*explorer, Mount("/assets", _Assets(directory=ASSETS))]
 
