@@ -1,6 +1,7 @@
 """The commands that people recall, remember and manage with."""
 
 import json
+from importlib.metadata import version
 from pathlib import Path
 
 import asyncpg
@@ -44,6 +45,12 @@ def test_every_command_has_help_and_is_named_in_the_docs():
     assert len(found) > 20
     assert [name for name, command in found.items() if not command.help] == []
     assert [name for name in found if f"oceandb {name}" not in manual] == []
+
+
+def test_help_describes_each_command_whole_and_the_version_is_told():
+    listed = CliRunner().invoke(app, ["--help"]).stdout.partition("Commands:")[2]
+    assert "recall" in listed and "..." not in listed
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"oceandb {version('oceandb')}\n"
 
 
 def test_a_memory_is_stored_recalled_shown_and_explained(run):

@@ -55,7 +55,7 @@ def mcp(
 
 
 def connect(agent: Which, url: Url = None, dry_run: DryRun = False, yes: Yes = False) -> None:
-    """Give an agent OceanDB's tools, a briefing for each run, and a record of its runs."""
+    """Plug an agent in. It gets tools and a briefing, and its runs are recorded."""
     from oceandb.agents.harnesses import HARNESSES
     from oceandb.agents.setup import Setup
 
@@ -96,7 +96,7 @@ def bind(
     url: Url = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Confine imports, hooks and MCP in a folder to one workspace, or exclude it from recording."""
+    """Confine a folder to one workspace, or leave it unrecorded. Imports, hooks and MCP obey."""
     from oceandb.agents import binding
     from oceandb.folders import Folders
 

@@ -10,7 +10,7 @@ def demo(
         bool, typer.Option("--remove", help="Erase the demo's workspace, with all that is in it.")
     ] = False,
 ) -> None:
-    """Load a small invented team history into a workspace of its own."""
+    """Load a small invented history into a workspace of its own."""
     from oceandb import demo
     from oceandb.client import connect
     from oceandb.home import Home

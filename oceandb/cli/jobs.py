@@ -16,7 +16,7 @@ fragment job on Job { workspace { id slug } kind key status error finished remai
 
 
 def worker() -> None:
-    """Run background jobs until Ctrl-C, beside the server's own worker."""
+    """Run one more worker for background jobs, until Ctrl-C."""
     import asyncio
 
     from graph import migrate

@@ -54,7 +54,7 @@ def export(
         str | None, typer.Option(metavar="SLUG", help="Default: your personal workspace.")
     ] = None,
 ) -> None:
-    """Write a workspace as a vault of Markdown files, which Obsidian opens."""
+    """Write a workspace as Markdown files, a vault for Obsidian."""
     from oceandb import export as vaults
     from oceandb.client import connect
     from oceandb.settings import load_settings

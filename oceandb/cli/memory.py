@@ -79,7 +79,7 @@ def remember(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Store a lasting statement, for this folder's project unless another is named."""
+    """Store a lasting statement. By default it is for this folder's project."""
     if source and not quote:
         raise typer.BadParameter("Give the words with --quote.", param_hint="--source")
     content = " ".join(statement)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from graph.errors import BadInput
+from graph.errors import BadInput, NotFound
 from oceandb.cli.accounts import moment
 from oceandb.cli.output import AsJson, columns, report
 from oceandb.cli.workspaces import Role, connected
@@ -108,7 +108,7 @@ def join(
         str | None, typer.Option(help="Join as a new user of this name, and print their token.")
     ] = None,
 ) -> None:
-    """Join a workspace on the server at OCEANDB_URL: as a new user, or as OCEANDB_TOKEN's."""
+    """Join a workspace at OCEANDB_URL. Give --name if you are new there, else OCEANDB_TOKEN."""
     from oceandb.client import Client, connect
     from oceandb.settings import load_settings
 
@@ -142,7 +142,7 @@ def copy(
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Copy without being asked.")] = False,
 ) -> None:
-    """Show what would be copied to another workspace, and copy it if you agree."""
+    """Copy nodes to another workspace, after showing what would go."""
     from oceandb.workspaces import workspace_id
 
     if not (nodes or project):
@@ -166,9 +166,14 @@ def copy(
 
 def _only_project(slug: str, found: list[Json], target: str) -> str:
     ids = [each["id"] for each in found if each["workspace"]["id"] != target]
-    if len(ids) != 1:
-        choice = f"Name one of {', '.join(ids)}." if ids else "The query `projects` lists them."
-        raise BadInput(f"{len(ids)} projects outside the target are called {slug}. {choice}")
+    if not found:
+        raise NotFound(
+            f"There is no project {slug}. `{{ projects {{ nodes {{ slug }} }} }}` lists them."
+        )
+    if not ids:
+        raise BadInput(f"The project {slug} is in that workspace already.")
+    if len(ids) > 1:
+        raise BadInput(f"Several projects are called {slug}. Name one of {', '.join(ids)}.")
     return str(ids[0])
 
 

@@ -19,7 +19,7 @@ _SHARED_PARAMETERS = ("host", "port", "sslmode", "sslrootcert")
 
 def sql(
     arguments: Annotated[
-        list[str] | None, typer.Argument(help="For psql, after --, as in: -- -c 'TABLE tags'")
+        list[str] | None, typer.Argument(help="For psql, as in: -c 'TABLE tags'")
     ] = None,
     url: Annotated[bool, typer.Option("--url", help="Print a connection string.")] = False,
     host: Annotated[
@@ -28,7 +28,7 @@ def sql(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Open psql with a login of your token's own, or print its connection string."""
+    """Open psql with a login of your token's own."""
     from oceandb.access import connect_in
     from oceandb.home import Home
     from oceandb.settings import load_settings
@@ -42,7 +42,7 @@ def sql(
             owners = urlsplit(home.server().database_url)
         else:
             raise BadInput(
-                "Ask the server's administrator where its PostgreSQL is.", field="--host"
+                "Say where the server's PostgreSQL is. Its administrator knows.", field="--host"
             )
         # Always the same, so that a connection string goes on working.
         password = hmac.digest(client.token.encode(), b"SQL login", "sha256").hex()
