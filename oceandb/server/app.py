@@ -89,10 +89,18 @@ def create_app(
         middleware=middleware,
         lifespan=lifespan,
     )
+    # A redirect would name http://, and so lead a caller out of a proxy's TLS.
+    app.router.redirect_slashes, app.router.default = False, _without_last_slash
     app.state.importing = False
     app.state.admission = admission
     app.state.metrics, app.state.metrics_token = metrics, settings.metrics_token
     return app
+
+
+async def _without_last_slash(scope: Scope, receive: Receive, send: Send) -> None:
+    router, path = scope["router"], scope["path"].rstrip("/") or "/"
+    handle = router.not_found if path == scope["path"] else router
+    await handle({**scope, "path": path}, receive, send)
 
 
 async def graphql_or_graphiql(scope: Scope, receive: Receive, send: Send) -> None:

@@ -131,6 +131,11 @@ async def test_metrics_need_their_own_token_and_probes_none(site, served):
         assert await fetch(site.second, message("", path=path)) == (200, '{"status":"ok"}')
 
 
+async def test_a_last_slash_is_not_redirected_which_would_leave_a_proxys_tls(served, ada):
+    assert (await fetch(served, message(ada.token, "{ __typename }", "/graphql/")))[0] == 200
+    assert (await fetch(served, message(ada.token, path="/healthz/nothing/")))[0] == 404
+
+
 async def test_a_server_is_not_ready_for_a_newer_database(site):
     run = site.api.database.run
     await run("UPDATE alembic_version SET version_num = 'after ' || version_num")
