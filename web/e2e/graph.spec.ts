@@ -28,3 +28,52 @@ test("a graph of over 1,000 nodes is drawn, and says it is cut", async ({ page, 
   await expect(page.locator(".legend [role=status]")).toHaveText("Cut at 1,000 nodes, 999 links");
   await expect(page.locator(".canvas")).toHaveAttribute("aria-busy", "false");
 });
+
+test("on the canvas, the view pans, and a node is dragged and clicked", async ({
+  page,
+  open,
+  store,
+}) => {
+  const id = await savePage(store, { title: "Skerry", content: "Alone." });
+  await savePage(store, { title: "Reef", content: "[[Skerry]]" });
+  // With its one link hidden, the node is alone in the middle.
+  await open(`/node/${id}/graph?hide=MENTIONS`);
+  await expect(page.locator(".canvas")).toHaveAttribute("aria-busy", "false");
+  const canvas = page.locator("canvas");
+  const { x, y, width, height } = await canvas.evaluate((box) =>
+    box.getBoundingClientRect().toJSON(),
+  );
+  const at = (offset: number) => [x + width / 2 + offset, y + height / 2] as const;
+  const isPainted = (offset: number) =>
+    canvas.evaluate((box: HTMLCanvasElement, offset) => {
+      const pixel = box
+        .getContext("2d")
+        ?.getImageData(box.width / 2 + offset, box.height / 2, 1, 1);
+      return pixel?.data[3] === 255;
+    }, offset);
+  async function drag(from: number, to: number) {
+    await page.mouse.move(...at(from));
+    await page.mouse.down();
+    await page.mouse.move(...at(to), { steps: 3 });
+    await page.mouse.up();
+  }
+
+  await expect.poll(() => isPainted(0)).toBe(true);
+  await drag(-200, -150);
+  await expect.poll(() => isPainted(50)).toBe(true);
+  await drag(50, 120);
+  await expect.poll(() => isPainted(120)).toBe(true);
+  expect(await isPainted(50)).toBe(false);
+
+  await page.getByRole("button", { name: "Mentions" }).click();
+  await page.getByRole("button", { name: "Reef" }).click();
+  await expect(page.locator(".beside-graph h3")).toHaveText("Reef");
+  await page.getByRole("button", { name: "Mentions" }).click();
+  await expect(page.locator(".legend [role=status]")).toHaveText("2 nodes, 0 links");
+  await page.getByRole("button", { name: "1 hop" }).click();
+  await expect(page.locator(".legend [role=status]")).toHaveText("1 node, 0 links");
+  await expect(page.locator(".canvas")).toHaveAttribute("aria-busy", "false");
+  await page.getByRole("button", { name: "Fit" }).click();
+  await canvas.click();
+  await expect(page.locator(".beside-graph h3")).toHaveText("Skerry");
+});

@@ -2,13 +2,12 @@
 import { type DocumentNode, print } from "graphql";
 import { createClient } from "graphql-ws";
 import { useEffect } from "react";
+import { pause } from "../parts/pause";
 import { refresh } from "./client";
 import { authorization } from "./session";
 
 const REST_MILLISECONDS = 1000;
 const RECONNECT_MILLISECONDS = 3000;
-
-const pause = (milliseconds: number) => new Promise<void>((end) => setTimeout(end, milliseconds));
 
 export const socket = createClient({
   url: `${location.origin.replace(/^http/, "ws")}/graphql`,

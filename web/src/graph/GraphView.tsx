@@ -72,7 +72,12 @@ export default function GraphView({ id, workspaceId }: { id: string; workspaceId
                 {counted(picture.nodes.length, "node")}, {counted(picture.links.length, "link")}
               </span>
             </div>
-            <Canvas picture={picture} chosen={chosen} onChoose={expand} />
+            <Canvas
+              picture={picture}
+              loading={loaded.isLoading}
+              chosen={chosen}
+              onChoose={expand}
+            />
           </div>
           <aside aria-label="Nodes of the graph" className="beside-graph">
             <div className="card rows">

@@ -26,7 +26,11 @@ export function RelationFilter(props: { shown: Rel[]; toggle: (rel: Rel) => void
 }
 
 export function Shape({ kind }: { kind: keyof typeof SHAPES }) {
-  return <i className={`shape kind ${kind} ${SHAPES[kind]}`} />;
+  return (
+    <svg className={`shape kind ${kind}`} viewBox="-1 -1 2 2" aria-hidden="true">
+      <path d={SHAPES[kind]} />
+    </svg>
+  );
 }
 
 export function Kinds() {

@@ -1,5 +1,4 @@
-// How nodes and links are drawn. The colours are the style sheet's, so they follow the theme.
-import type { Css, StylesheetJson } from "cytoscape";
+// How nodes and links look. The colours are the style sheet's, so they follow the theme.
 import type { Rel } from "../api/graphql";
 import type { DrawnNode } from "./picture";
 
@@ -12,70 +11,11 @@ export const RELATIONS: Record<Rel, { colour: string; directed: boolean }> = {
   CONTRADICTS: { colour: "--bad", directed: false },
 };
 
-export const SHAPES: Record<DrawnNode["__typename"], Css.NodeShape> = {
-  Page: "ellipse",
-  Memory: "diamond",
-  Entry: "round-rectangle",
-  Run: "hexagon",
-  Insight: "triangle",
+/** SVG paths that reach from -1 to 1, for the canvas and the legend alike. */
+export const SHAPES: Record<DrawnNode["__typename"], string> = {
+  Page: "M-1 0A1 1 0 0 0 1 0A1 1 0 0 0-1 0",
+  Memory: "M0-1L1 0L0 1L-1 0Z",
+  Entry: "M-.5-.9H.5Q.9-.9.9-.5V.5Q.9.9.5.9H-.5Q-.9.9-.9.5V-.5Q-.9-.9-.5-.9",
+  Run: "M-.5-.9H.5L1 0L.5.9H-.5L-1 0Z",
+  Insight: "M0-1L1 .9H-1Z",
 };
-
-export function stylesheet(): StylesheetJson {
-  const theme = getComputedStyle(document.documentElement);
-  const colour = (name: string) => theme.getPropertyValue(name);
-  return [
-    {
-      selector: "node",
-      style: {
-        width: "data(size)",
-        height: "data(size)",
-        label: "data(title)",
-        color: colour("--ink"),
-        "font-family": "Inter Variable, sans-serif",
-        "font-size": 13,
-        "min-zoomed-font-size": 8,
-        "text-valign": "bottom",
-        "text-margin-y": 5,
-        "text-wrap": "ellipsis",
-        "text-max-width": "130px",
-        "text-outline-color": colour("--surface"),
-        "text-outline-width": 2,
-        "overlay-opacity": 0,
-      },
-    },
-    ...Object.entries(SHAPES).map(([kind, shape]) => ({
-      selector: `node.${kind}`,
-      style: { shape, "background-color": colour(`--${kind}`) },
-    })),
-    { selector: "edge", style: { width: 1.2, "curve-style": "straight", "arrow-scale": 1 } },
-    {
-      selector: "edge.parallel",
-      style: { "curve-style": "bezier", "control-point-step-size": 18 },
-    },
-    ...Object.entries(RELATIONS).map(([rel, look]) => ({
-      selector: `edge.${rel}`,
-      style: {
-        "line-color": colour(look.colour),
-        "line-style": look.directed ? ("solid" as const) : ("dashed" as const),
-        "target-arrow-color": colour(look.colour),
-        "target-arrow-shape": look.directed ? ("triangle" as const) : ("none" as const),
-      },
-    })),
-    {
-      selector: "node.chosen, node.on-path",
-      style: {
-        "font-weight": 600,
-        "min-zoomed-font-size": 0,
-        "border-width": 2.5,
-        "border-color": colour("--ink"),
-        "underlay-color": colour("--accent"),
-        "underlay-opacity": 0.22,
-        "underlay-padding": 7,
-        "underlay-shape": "ellipse",
-        "z-index": 1,
-      },
-    },
-    { selector: "edge.on-path", style: { width: 3.5, "z-index": 1 } },
-    { selector: ".off-path", style: { opacity: 0.25 } },
-  ];
-}

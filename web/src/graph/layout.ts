@@ -1,7 +1,8 @@
 import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
+import { pause } from "../parts/pause";
 import type { Picture } from "./picture";
 
-interface Point {
+export interface Point {
   x: number;
   y: number;
 }
@@ -51,7 +52,7 @@ export async function layOut(picture: Picture, placed: Map<string, Point>, signa
       if (tick === ticks / 2) simulation.force("labels", forceCollide(44));
       simulation.tick();
     }
-    await new Promise((resume) => setTimeout(resume));
+    await pause(0);
   }
   return new Map(bodies.map(({ id, x = 0, y = 0 }) => [id, { x, y }]));
 }

@@ -1,0 +1,2 @@
+export const pause = (milliseconds: number) =>
+  new Promise<void>((end) => setTimeout(end, milliseconds));
