@@ -10,6 +10,7 @@ import { Time } from "../parts/Time";
 import { counted, sentenceCase } from "../parts/words";
 import { Markdown } from "../text/Markdown";
 import { Quoted } from "../text/Quoted";
+import { Verbatim } from "../text/Verbatim";
 import { Folded } from "./Folded";
 
 const MOST_UNFOLDED = 2;
@@ -53,13 +54,13 @@ export function Conversation(props: { runId: string; around?: string; span?: Spa
           const turn = (event: Event) => (
             <Turn key={event.id} event={event} chosen={event.id === around} span={span} />
           );
-          return stretchesOf(events).map((stretch) =>
-            stretch.length > MOST_UNFOLDED ? (
-              <Work key={stretch[0]?.id} events={stretch} around={around}>
-                {stretch.map(turn)}
+          return groupsOf(events).map((group) =>
+            group.length > MOST_UNFOLDED ? (
+              <Work key={group[0]?.id} events={group} around={around}>
+                {group.map(turn)}
               </Work>
             ) : (
-              stretch.map(turn)
+              group.map(turn)
             ),
           );
         }}
@@ -71,14 +72,14 @@ export function Conversation(props: { runId: string; around?: string; span?: Spa
 const isSpoken = (event?: Event) => event?.role === "USER" || event?.role === "ASSISTANT";
 
 /** Each spoken turn alone, and everything between two of them together. */
-function stretchesOf(events: Event[]) {
-  const stretches: Event[][] = [];
+function groupsOf(events: Event[]) {
+  const groups: Event[][] = [];
   for (const event of events) {
-    const last = stretches.at(-1);
+    const last = groups.at(-1);
     if (last && !isSpoken(event) && !isSpoken(last[0])) last.push(event);
-    else stretches.push([event]);
+    else groups.push([event]);
   }
-  return stretches;
+  return groups;
 }
 
 function Work(props: { events: Event[]; around: string | undefined; children: ReactNode }) {
@@ -132,7 +133,11 @@ function Turn({ event, chosen, span }: { event: Event; chosen: boolean; span: Sp
           badges={<Badges node={event} />}
           startOpen={chosen}
         >
-          {quoted || <div className="verbatim">{event.content}</div>}
+          {quoted || (
+            <div className="verbatim">
+              <Verbatim text={event.content} />
+            </div>
+          )}
         </Folded>
       )}
     </div>

@@ -7,6 +7,7 @@ import { OpenInGraphiQL } from "../parts/OpenInGraphiQL";
 import { Query } from "../parts/Query";
 import { Empty, Loading } from "../parts/states";
 import { Diff } from "../text/Diff";
+import { TextArea } from "./TextArea";
 import { useDraft } from "./useDraft";
 
 const CURRENT = graphql(`
@@ -62,17 +63,16 @@ function Editor({ id, saved }: { id: string; saved: Text }) {
     });
 
   return (
-    <form className="form editor" action={() => save(draft.version)}>
+    <form
+      className="form editor"
+      action={() => save(draft.version)}
+      onReset={(event) => event.preventDefault()}
+    >
       <label>
         Title
         <input required value={draft.title} onChange={(e) => change({ title: e.target.value })} />
       </label>
-      <label htmlFor="text">Text, in Markdown</label>
-      <textarea
-        id="text"
-        value={draft.content}
-        onChange={(e) => change({ content: e.target.value })}
-      />
+      <TextArea initial={draft.content} onChange={(content) => change({ content })} />
       {overtaken && (
         <p className="banner warning" role="alert">
           Version {saved.version} was saved while you were editing. Your text is kept above. Below

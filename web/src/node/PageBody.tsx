@@ -1,12 +1,13 @@
-import { useEffect, useMemo } from "react";
+import { useMemo } from "react";
 import { Link } from "wouter";
 import { graphql, type ResultOf } from "../api/graphql";
 import type { Span } from "../parts/address";
 import { Query } from "../parts/Query";
 import { Empty } from "../parts/states";
+import { anchorId } from "../text/anchors";
+import { slicer } from "../text/codePoints";
 import { Markdown } from "../text/Markdown";
 import { Quoted } from "../text/Quoted";
-import { headingId } from "../text/toHtml";
 
 export const PAGE_TEXT = graphql(`
   fragment PageText on Page {
@@ -30,10 +31,6 @@ type Page = ResultOf<typeof PAGE_TEXT>;
 
 export function PageBody({ page, span }: { page: Page; span: Span | null }) {
   const markdown = useMemo(() => withResolvedLinks(page), [page]);
-  useEffect(() => {
-    const frame = requestAnimationFrame(() => anchored()?.scrollIntoView());
-    return () => cancelAnimationFrame(frame);
-  }, []);
 
   if (span) {
     const version = span.version ?? page.version;
@@ -57,14 +54,9 @@ export function PageBody({ page, span }: { page: Page; span: Span | null }) {
   return <Markdown text={markdown} workspaceId={page.workspace.id} />;
 }
 
-function anchored() {
-  const [id = ""] = new URLSearchParams(location.hash.slice(1)).keys();
-  return document.getElementById(id);
-}
-
 /** The body, with each link pointing at the page that the server found for it. */
 function withResolvedLinks(page: Page) {
-  const points = Array.from(page.content);
+  const slice = slicer(page.content);
   let done = page.bodyStart;
   let markdown = "";
   for (const { start, end, target, label, anchor, page: linked } of page.wikilinks) {
@@ -73,12 +65,12 @@ function withResolvedLinks(page: Page) {
       /[[\]|]/g,
       "\\$&",
     );
-    const fragment = anchor ? `#${headingId(anchor)}` : "";
-    markdown += points.slice(done, start).join("");
+    const fragment = anchor ? `#${anchorId(anchor)}` : "";
+    markdown += slice(done, start);
     markdown += linked ? `[${text}](/node/${linked.id}${fragment})` : `![${text}]()`;
     done = end;
   }
-  markdown += points.slice(done).join("");
+  markdown += slice(done);
   // The view's own heading already gives the title.
   return markdown.replace(/^\s*# (.*)/, (line, title) => (title.trim() === page.title ? "" : line));
 }

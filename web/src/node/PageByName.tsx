@@ -18,7 +18,7 @@ export function PageByName() {
     <Query document={PAGE} variables={{ slug, workspaceId: parameters.get("workspace") }}>
       {({ page }) =>
         page ? (
-          <Redirect to={addressOf(page.id)} replace />
+          <Redirect to={addressOf(page.id) + location.hash} replace />
         ) : (
           <Empty title={`No page is called “${slug}”`}>
             <Link href={`/?q=${encodeURIComponent(slug)}`}>Search for it</Link>

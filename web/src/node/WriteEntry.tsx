@@ -5,6 +5,7 @@ import { useWritableWorkspaces } from "../api/viewer";
 import { act } from "../parts/Notices";
 import { OpenInGraphiQL } from "../parts/OpenInGraphiQL";
 import { Empty } from "../parts/states";
+import { TextArea } from "./TextArea";
 import { useDraft } from "./useDraft";
 
 const ADD = graphql("mutation AddEntry($input: EntryInput!) { addEntry(input: $input) { id } }");
@@ -43,13 +44,11 @@ export function WriteEntry() {
         </p>
       </header>
       <form className="form editor" action={save} onReset={(event) => event.preventDefault()}>
-        <label htmlFor="text">Text, in Markdown</label>
-        <textarea
-          id="text"
+        <TextArea
           required
           placeholder="A decision, a preference, a note. Link to a page with [[its name]]."
-          value={draft.content}
-          onChange={(e) => change({ content: e.target.value })}
+          initial={draft.content}
+          onChange={(content) => change({ content })}
         />
         <div className="fields">
           <label>

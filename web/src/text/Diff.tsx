@@ -1,5 +1,6 @@
 import { structuredPatch } from "diff";
 import { useMemo } from "react";
+import { stretchesOf } from "./stretches";
 
 const GIVE_UP_MILLISECONDS = 1000;
 
@@ -15,15 +16,22 @@ export function Diff({ before, after }: { before: string; after: string }) {
   );
   if (!patch) return <p className="meta">These versions differ too much to compare.</p>;
   if (!patch.hunks.length) return <p className="meta">The text is the same.</p>;
+  const rows = patch.hunks.flatMap(({ newStart, lines }) => [
+    `@Line ${newStart}`,
+    ...lines.filter((line) => line[0] !== "\\"),
+  ]);
+  const stretches = stretchesOf([...rows.entries()], ([, row]) => row);
   return (
     <div className="diff">
-      {patch.hunks.map((hunk) => (
-        <div key={hunk.newStart}>
-          <div className="meta">Line {hunk.newStart}</div>
-          {hunk.lines.map((line, offset) => {
-            const Line = line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "div";
-            const position = hunk.newStart + offset;
-            return line[0] !== "\\" && <Line key={position}>{line.slice(1) || " "}</Line>;
+      {stretches.map((stretch) => (
+        <div key={stretch[0]?.[0]} className={stretches.length > 1 ? "stretch" : undefined}>
+          {stretch.map(([position, row]) => {
+            const Row = row[0] === "+" ? "ins" : row[0] === "-" ? "del" : "div";
+            return (
+              <Row key={position} className={row[0] === "@" ? "meta" : undefined}>
+                {row.slice(1) || " "}
+              </Row>
+            );
           })}
         </div>
       ))}

@@ -1,5 +1,7 @@
 import { useLayoutEffect, useRef } from "react";
 import { navigate } from "wouter/use-browser-location";
+import { pause } from "../parts/pause";
+import { revealAnchor } from "./anchors";
 import { toHtml } from "./toHtml";
 
 interface Props {
@@ -12,25 +14,49 @@ interface Props {
 
 export function Markdown({ text, workspaceId, breaks = false }: Props) {
   const box = useRef<HTMLDivElement>(null);
+  const arrived = useRef(false);
   useLayoutEffect(() => {
     const element = box.current;
-    try {
-      element?.replaceChildren(toHtml(text, workspaceId, breaks) ?? text);
-    } catch {
+    if (!element) return;
+    const replaced = new AbortController();
+    const { signal } = replaced;
+    element.addEventListener("click", (event) => follow(event, element), { signal });
+    fill(element, () => toHtml(text, workspaceId, breaks), signal)
       // Nested too deeply to parse. It must still be readable, so that it can be judged.
-      element?.replaceChildren(text);
-    }
-    element?.addEventListener("click", follow);
-    return () => element?.removeEventListener("click", follow);
+      .catch(() => element.replaceChildren(text))
+      .then(() => {
+        if (signal.aborted || arrived.current) return;
+        arrived.current = true;
+        requestAnimationFrame(() => revealAnchor(element));
+      });
+    return () => replaced.abort();
   }, [text, workspaceId, breaks]);
   return <div className="prose" ref={box} />;
 }
 
-function follow(event: MouseEvent) {
-  const link = (event.target as Element).closest("a");
-  const elsewhere = link?.origin === location.origin && link.pathname !== location.pathname;
-  if (elsewhere && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
-    event.preventDefault();
-    navigate(link.getAttribute("href") ?? "/");
+/** Shows the first stretch at once, and lets the page answer between the others. */
+async function fill(box: HTMLElement, parse: () => ReturnType<typeof toHtml>, signal: AbortSignal) {
+  const renderers = parse();
+  if (renderers.length < 2) return box.replaceChildren(...renderers.map((render) => render()));
+  const stretches = renderers.map((render) => {
+    const element = Object.assign(document.createElement("div"), { className: "stretch" });
+    element.setAttribute("aria-busy", "true");
+    return { element, render };
+  });
+  box.replaceChildren(...stretches.map(({ element }) => element));
+  for (const { element, render } of stretches) {
+    if (signal.aborted) return;
+    element.append(render());
+    element.removeAttribute("aria-busy");
+    await pause(0);
   }
+}
+
+function follow(event: MouseEvent, text: HTMLElement) {
+  const link = (event.target as Element).closest("a");
+  if (link?.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const samePage = link.pathname === location.pathname;
+  event.preventDefault();
+  navigate(link.href);
+  if (samePage) revealAnchor(text);
 }

@@ -1,17 +1,19 @@
 import type { Span } from "../parts/address";
+import { slicer } from "./codePoints";
+import { Verbatim } from "./Verbatim";
 
 function reveal(mark: HTMLElement | null) {
   requestAnimationFrame(() => mark?.scrollIntoView({ block: "center" }));
 }
 
-/** Text as it was stored, with a quote highlighted. The API counts code points, not UTF-16 units. */
+/** Text as it was stored, with a quote highlighted. */
 export function Quoted({ text, span }: { text: string; span: Span }) {
-  const points = Array.from(text);
+  const slice = slicer(text);
   return (
     <div className="prose verbatim">
-      {points.slice(0, span.start).join("")}
-      <mark ref={reveal}>{points.slice(span.start, span.end).join("")}</mark>
-      {points.slice(span.end).join("")}
+      <Verbatim text={slice(0, span.start)} />
+      <mark ref={reveal}>{slice(span.start, span.end)}</mark>
+      <Verbatim text={slice(span.end)} />
     </div>
   );
 }

@@ -1,9 +1,12 @@
 // Stored Markdown as HTML that runs nothing and loads nothing.
 import DOMPurify from "dompurify";
-import { Marked, type TokenizerAndRendererExtension } from "marked";
+import { Marked, Renderer, type Token, type TokenizerAndRendererExtension } from "marked";
+import { anchorId, withBlockIds } from "./anchors";
+import { cutAtLines, STRETCH_CHARACTERS, stretchesOf } from "./stretches";
 
 const COMMENT = /<!--[\s\S]*?-->/g;
 const TAG_OR_BRACKET = /<(\/?)([a-z]+)(\s[^<>]*|\/)?>|</gi;
+const CONTAINER_TAG = /<(\/?)(?:details|div|ol|table|ul)\b/g;
 const CELL_SPAN = /\s(?:col|row)span="\d{1,3}"/g;
 export const LAYOUT_TAGS = new Set(
   "b br code details div em i kbd li ol p span strong sub summary sup table tbody td th thead tr u ul".split(
@@ -18,12 +21,6 @@ const CITATION_REACH = 1000;
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 const escaped = (text: string) => text.replace(/[&<>"]/g, (mark) => ENTITIES[mark] ?? mark);
-
-/** The id of the heading that an anchor names. The prefix keeps it apart from the app's own ids. */
-export function headingId(text: string) {
-  const heading = text.split("#").at(-1) ?? "";
-  return `h-${(heading.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join("-")}`;
-}
 
 /** Words between angle brackets are text, as in `List<T>`, bar some tags that only format. */
 function layoutOnly(html: string) {
@@ -42,13 +39,14 @@ function wikilinks(workspace: string): TokenizerAndRendererExtension {
     name: "wikilink",
     level: "inline",
     tokenizer(source) {
-      const found = /^\[\[([^[\]|#\n]+)[^[\]|\n]*(?:\|([^[\]\n]+))?\]\]/.exec(source);
+      const found = /^\[\[([^[\]|#\n]+)(#[^[\]|\n]*)?(?:\|([^[\]\n]+))?\]\]/.exec(source);
       return found
-        ? { type: "wikilink", raw: found[0], name: found[1], label: found[2] }
+        ? { type: "wikilink", raw: found[0], name: found[1], anchor: found[2], label: found[3] }
         : undefined;
     },
-    renderer({ name, label }) {
-      const address = `/page?${new URLSearchParams({ name, workspace })}`;
+    renderer({ name, anchor, label }) {
+      const fragment = anchor ? `#${anchorId(anchor)}` : "";
+      const address = `/page?${new URLSearchParams({ name, workspace })}${fragment}`;
       return `<a href="${escaped(address)}">${escaped(label ?? name)}</a>`;
     },
   };
@@ -66,8 +64,15 @@ const citations: TokenizerAndRendererExtension = {
   renderer: ({ raw }) => `<a class="citation" href="/node/${raw}">${raw}</a>`,
 };
 
-export function toHtml(markdown: string, workspaceId: string, breaks: boolean) {
-  const marked = new Marked({
+const rawOf = (token: Token) => token.raw;
+
+const inStretches = (parts: string[]) =>
+  parts.length > 1
+    ? parts.map((part) => `<span class="stretch">${part}</span>`).join("")
+    : parts.join("");
+
+function markedFor(workspaceId: string, breaks: boolean) {
+  return new Marked({
     breaks,
     extensions: [wikilinks(workspaceId), citations],
     // By default, whatever follows a `<code>` or `<script>` tag would go unescaped.
@@ -86,7 +91,7 @@ export function toHtml(markdown: string, workspaceId: string, breaks: boolean) {
       },
       heading({ depth, text, tokens }) {
         const tag = `h${Math.min(depth + 1, 6)}`;
-        return `<${tag} id="${headingId(text)}">${this.parser.parseInline(tokens)}</${tag}>`;
+        return `<${tag} id="${anchorId(text)}">${this.parser.parseInline(tokens)}</${tag}>`;
       },
       link({ href, tokens }) {
         const label = this.parser.parseInline(tokens);
@@ -94,9 +99,19 @@ export function toHtml(markdown: string, workspaceId: string, breaks: boolean) {
         const outside = /^https?:/i.test(href) ? ' target="_blank" rel="noopener noreferrer"' : "";
         return `<a href="${escaped(href)}"${outside}>${label}</a>`;
       },
+      text(token) {
+        if ("tokens" in token && token.tokens) return false;
+        return withBlockIds(Renderer.prototype.text.call(this, token));
+      },
       image: ({ href, text }) => `<span class="attachment">${escaped(text || href)}</span>`,
       checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
-      code: ({ text }) => `<pre tabindex="0"><code>${escaped(text)}</code></pre>`,
+      code: ({ text }) =>
+        `<pre tabindex="0"><code>${inStretches(cutAtLines(text).map(escaped))}</code></pre>`,
+      paragraph({ raw, tokens }) {
+        if (raw.length < STRETCH_CHARACTERS) return false;
+        const lines = stretchesOf(tokens, rawOf, ({ type }) => type === "br");
+        return `<p>${inStretches(lines.map((part) => this.parser.parseInline(part)))}</p>`;
+      },
       blockquote({ tokens }) {
         const body = this.parser
           .parse(tokens)
@@ -108,10 +123,27 @@ export function toHtml(markdown: string, workspaceId: string, breaks: boolean) {
       },
     },
   });
-  const html = marked
-    .parse(markdown, { async: false })
-    .replaceAll("<table>", '<table tabindex="0">');
-  return DOMPurify.sanitize(html, {
+}
+
+/** For each stretch of the text, a function that renders it. */
+export function toHtml(markdown: string, workspaceId: string, breaks: boolean) {
+  const marked = markedFor(workspaceId, breaks);
+  let unclosed = 0;
+  function mayEnd({ type, raw }: Token) {
+    if (type === "html") {
+      for (const [, slash] of raw.matchAll(CONTAINER_TAG)) {
+        unclosed = Math.max(0, unclosed + (slash ? -1 : 1));
+      }
+    }
+    return !unclosed;
+  }
+  return stretchesOf(marked.lexer(markdown), rawOf, mayEnd).map(
+    (blocks) => () => sanitised(marked.parser(blocks)) ?? blocks.map(rawOf).join(""),
+  );
+}
+
+function sanitised(html: string) {
+  return DOMPurify.sanitize(html.replaceAll("<table>", '<table tabindex="0">'), {
     USE_PROFILES: { html: true },
     FORBID_TAGS: ["img", "style", "form", "input"],
     FORBID_ATTR: ["style"],
