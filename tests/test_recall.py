@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from graph.recall import periods
+from tests.wiki import edit, named
 
 RECALL = """query($query: String!, $filter: Filter, $kinds: [NodeKind!], $first: Int! = 10) {
     recall(query: $query, filter: $filter, kinds: $kinds, first: $first) {
@@ -206,3 +207,29 @@ async def test_a_briefing_is_useful_with_nothing_verified_or_pinned(person):
     assert all(words in text for words in ("inference", "project Shop", "Tabs", "Spaces"))
     assert "Markdown" not in text
     assert "project Blog" in (await person.ask(CONTEXT))["text"]
+
+
+async def test_context_gives_the_memories_of_a_generated_page_once_each(person, drain):
+    shop = (await person.ask('mutation { createProject(name: "Harbour") { id } }'))["id"]
+    said = ["Prices are in cents.", "Orders ship on Mondays.", "Refunds take a week."]
+    for content in said:
+        await remember(person, content, scope="PROJECT", scopeKey=shop)
+    await drain(person)
+
+    for query in ("prices, orders and refunds", "Harbour"):
+        text = (await person.ask(CONTEXT, query=query))["text"]
+        assert [text.count(content) for content in said] == [1, 1, 1]
+
+    page = await named(person, "Harbour (project)")
+    await edit(person, page, "Harbour is the shop by the quay.")
+    assert "by the quay" in (await person.ask(CONTEXT, query="Harbour"))["text"]
+
+
+@pytest.mark.parametrize("budget", [500, 2000])
+async def test_many_notes_do_not_crowd_the_best_memory_out_of_context(person, budget):
+    memory = await remember(person, "Use Vite as the bundler.")
+    await person.entries(*(f"Choose a bundler theme, {n}. " * 30 for n in range(50)))
+    question = "Which bundler did we choose?"
+    assert memory["id"] not in await recalled(person, question, first=40)
+    context = await person.ask(CONTEXT, query=question, maxTokens=budget)
+    assert {"id": memory["id"]} in context["citations"][1:]
