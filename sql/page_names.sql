@@ -34,32 +34,35 @@ CROSS JOIN LATERAL (
 ) n
 WHERE (SELECT p.status FROM pages p WHERE p.workspace_id = $1 AND p.id = n.page_id) = 'stub';
 
+-- name: pages_of_name
+-- Those that answer to the name `g`.
+SELECT page_id, scope, rank, right(place, length(g.spelling)) <> g.spelling AS miscased
+FROM page_names WHERE workspace_id = $1 AND name = g.name;
+
 -- name: resolve_names
 -- The best page for each name in the asker's own scope, and the best outside it: a vault sees
--- the written pages of no vault, and those see every vault. Parameters as in stubs_named.
-SELECT g.name, g.scope, n.rank, n.scope <> g.scope AS outside, (
+-- the written pages of no vault, and those see every vault.
+-- $1 workspace, $2 names, $3 their scopes, $4 their spellings, $5 the rank of a stub's names
+SELECT g.*, n.rank, n.miscased, n.scope <> g.scope AS outside, (
     SELECT coalesce(p.merged_into, p.id) FROM pages p WHERE p.workspace_id = $1 AND p.id = n.page_id
 ) AS id
-FROM unnest($2::text[], $3::text[]) AS g (name, scope)
+FROM unnest($2::text[], $3::text[], $4::text[]) AS g (name, scope, spelling)
 CROSS JOIN LATERAL (
     (
-        SELECT page_id, scope, rank FROM page_names
-        WHERE workspace_id = $1 AND name = g.name AND scope = g.scope
+        {{pages_of_name}} AND scope = g.scope
+        ORDER BY rank, miscased, place, page_id LIMIT 1
+    ) UNION ALL (
+        {{pages_of_name}} AND g.scope > '' AND scope = '' AND rank < $5
         ORDER BY rank, place, page_id LIMIT 1
     ) UNION ALL (
-        SELECT page_id, scope, rank FROM page_names
-        WHERE workspace_id = $1 AND name = g.name AND g.scope > '' AND scope = '' AND rank < $4
-        ORDER BY rank, place, page_id LIMIT 1
-    ) UNION ALL (
-        SELECT page_id, scope, rank FROM page_names
-        WHERE workspace_id = $1 AND name = g.name AND g.scope = '' AND scope > ''
-        ORDER BY rank, place, page_id LIMIT 1
+        {{pages_of_name}} AND g.scope = '' AND scope > ''
+        ORDER BY rank, miscased, place, page_id LIMIT 1
     )
 ) n;
 
 -- name: find_pages
 -- In each workspace, the two best matches: by slug, then by each name in turn.
--- $1 workspace or NULL, $2 slugs, $3 names
+-- $1 workspace or NULL, $2 slugs, $3 names, $4 the spelling that was asked for
 SELECT w.id AS workspace_id, w.id = (SELECT (caller()).personal) AS personal, found.*, (
     SELECT coalesce(p.merged_into, p.id) FROM pages p
     WHERE p.workspace_id = w.id AND p.id = found.page_id
@@ -74,7 +77,7 @@ CROSS JOIN LATERAL (
         SELECT n.page_id, array_position($3::text[], n.name), n.rank, n.scope, n.place
         FROM page_names n WHERE n.workspace_id = w.id AND n.name = ANY ($3)
     ) matches
-    ORDER BY turn, rank, place, page_id LIMIT 2
+    ORDER BY turn, rank, right(place, length($4)) <> $4, place, page_id LIMIT 2
 ) found
 WHERE w.id = coalesce($1, w.id);
 

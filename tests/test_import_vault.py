@@ -327,3 +327,28 @@ def test_the_command_reports_what_it_did_and_watches(command, vault):
             assert json.loads(watcher.stdout.readline())["counts"] == {"unchanged": 1, "added": 1}
         finally:
             watcher.terminate()
+
+
+async def test_of_notes_that_differ_only_in_case_a_link_means_the_one_it_spells(person, tmp_path):
+    meant = {
+        "[[case]]": "case.md",
+        "[[Case#Part]]": "Case.md",
+        "[text](./case.md)": "case.md",
+        "[[dir/Note]]": "dir/Note.md",
+        "[[Dir/Note]]": "Dir/Note.md",
+        "[[deep]]": "far/deep.md",
+        "[[DEEP]]": "Deep.md",
+    }
+    notes = {path: path for path in meant.values()}
+    write(tmp_path, {"Links.md": " ".join(meant), "Case.md": "Case.md"})
+    if (tmp_path / "case.md").exists():
+        pytest.skip("This file system ignores case.")
+    await run_import(person, tmp_path)
+    await run_import(person, write(tmp_path, notes))
+
+    source = await named(person, "Links")
+    links = await read(person, source, "wikilinks { page { id content } }")
+    assert [link["page"]["content"] for link in links] == list(meant.values())
+    assert await linked(person, source) == {("MENTIONS", link["page"]["id"]) for link in links}
+    for path in ("case.md", "Case.md"):
+        assert await read(person, await named(person, path), "content") == path

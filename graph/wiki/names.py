@@ -12,6 +12,7 @@ from graph import slugs
 
 _KEY_CHARACTERS = 250
 _SLUG_CHARACTERS = 200
+_SPELLING_CHARACTERS = 100
 _NOTE_EXTENSION = re.compile(r"\.(?:md|markdown)$", re.IGNORECASE)
 
 
@@ -40,6 +41,17 @@ def slugify(name: str) -> str:
     parts = [part for part in name.split("/") if part.strip()] or [name]
     slug = "/".join(slugs.slugify(part) or text_hash(key(part))[:8] for part in parts)
     return _bounded(slug, _SLUG_CHARACTERS)
+
+
+def spelling(path: str) -> str:
+    """The end of a note's path with its letter case, which tells Case.md from case.md."""
+    rooted = posixpath.normpath(posixpath.join("/", without_extension(path)))
+    return unicodedata.normalize("NFC", rooted)[-_SPELLING_CHARACTERS:]
+
+
+def place(path: str | None) -> str:
+    """Sorts the shortest path first, then by the alphabet. It ends with the path's spelling."""
+    return f"{path.count('/'):03}{path[:150].lower()}{spelling(path)}" if path else "000"
 
 
 def slug_key(slug: str) -> str:

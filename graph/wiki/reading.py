@@ -26,7 +26,9 @@ async def matches(db: Session, name: str, workspace_id: str | None) -> list[Row]
     """In each workspace the best two pages for a slug or a name, the better one first."""
     slug = names.slugify(name)
     keys = [names.key(name), names.slug_key(slug), names.key(slug)]
-    return await db.fetch(queries.find_pages, workspace_id, [name, slug], keys)
+    return await db.fetch(
+        queries.find_pages, workspace_id, [name, slug], keys, names.spelling(name)
+    )
 
 
 async def find(db: Session, name: str, workspace_id: str | None) -> Row | None:

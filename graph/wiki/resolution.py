@@ -50,6 +50,11 @@ class Question(NamedTuple):
             found.append((names.key(names.slugify(names.without_extension(name))), _AS_SLUG))
         return found
 
+    def spelled_keys(self) -> list[tuple[str, str, int]]:
+        """As `keys`, each with the link's own spelling of it."""
+        whole, name = names.spelling(self.target), names.spelling(split_target(self.target)[0])
+        return [(key, whole if fit == _WHOLE else name, fit) for key, fit in self.keys()]
+
     def leaf(self) -> str | None:
         keys = names.asked_for(split_target(self.target)[0], self.folder, wiki=self.wiki)
         return names.leaf(keys[0]) if keys else None
@@ -77,21 +82,26 @@ async def resolve(
     db: Session, workspace_id: str, questions: Iterable[Question]
 ) -> dict[Question, Answer]:
     """An answer for each question that has one."""
-    keys = {question: question.keys() for question in set(questions)}
-    asked = {(key, question.scope) for question, tried in keys.items() for key, _ in tried}
+    keys = {question: question.spelled_keys() for question in set(questions)}
+    asked = {
+        (key, question.scope, spelling)
+        for question, tried in keys.items()
+        for key, spelling, _ in tried
+    }
     if not asked:
         return {}
     matches = defaultdict(list)
     columns = zip(*asked, strict=True)
     for row in await db.fetch(queries.resolve_names, workspace_id, *columns, Rank.STUB):
-        matches[row["name"], row["scope"]].append((row["rank"], row["outside"], row["id"]))
+        matches[row["name"], row["scope"], row["spelling"]].append(row)
 
     answers = {}
     for question, tried in keys.items():
         candidates = [
-            (rank == Rank.STUB, outside, looseness, rank, turn, page_id)
-            for turn, (key, looseness) in enumerate(tried)
-            for rank, outside, page_id in matches.get((key, question.scope), ())
+            (rank == Rank.STUB, row["outside"], looseness, rank, row["miscased"], turn, row["id"])
+            for turn, (key, spelling, looseness) in enumerate(tried)
+            for row in matches.get((key, question.scope, spelling), ())
+            for rank in [row["rank"]]
         ]
         if candidates:
             _, _, looseness, *_, page_id = min(candidates)

@@ -69,8 +69,7 @@ async def page_names(
 
     rows = []
     for (page_id, name), rank in wanted.items():
-        path = by_id[page_id].source_path or ""
-        standing = by_id[page_id].scope, rank, f"{path.count('/'):03}{path[:150].lower()}"
+        standing = by_id[page_id].scope, rank, names.place(by_id[page_id].source_path)
         if before.get((page_id, name)) != standing:
             rows.append((page_id, name, *standing))
     if dropped:
