@@ -36,6 +36,18 @@ _ISSUED_TOKENS = (
 _WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
 _ISSUED = re.compile(rf"{_WORD_START}(?:{'|'.join(_ISSUED_TOKENS)})", re.ASCII)
 _PASSWORD = r"pass(?:word|wd|phrase|code)|(?<=[_-])(?:pass|pwd)|(?<=;)pwd"
+# These count only as a whole word, or as the last part of a name such as dbPw.
+_SHORT_NAME = (
+    r"(?:(?<![a-z0-9])|(?<=\\[nrt])|(?-i:(?<=[a-z])(?=[A-Z][a-z])))"
+    r"(?P<short>pass|pwd|pw|pword|pswd|passw|psk|(?P<pin>pin(?:[ _-]?code)?|otp))"
+)
+# What comes before a `pass` that is a key, rather than a word of a sentence.
+_BEFORE_A_KEY = re.compile(r"""(?:^|\n|\\n|[{,;?&(|."'/])[\s#*-]*\Z|\bexport \Z""")
+_ACCOUNT = re.compile(
+    r"(?i)\b(?:(?:user(?:name)?|login|e?mail)[:= ]+\S+\s+|(?:admin|root|wi-?fi|db|ssh|my) ?)\Z"
+)
+_FOLDER = re.compile(r"[~.]|[A-Za-z]:|.*/|pwd$")
+_PIN = re.compile(r"\d{4,12}")
 _KEY = r"secret(?:_key_base)?|token|credentials?|(?P<key>key)"
 _KIND_OF_KEY = re.compile(
     r"(?i)(?:api|access|secret|private|account|auth|signing|encryption|master|license)[ _-]?$"
@@ -58,7 +70,7 @@ _NAME = re.compile(
 )
 _CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)+")
 _NOT_A_SECRET = re.compile(r"(?i)(?:page|next|continuation|max|cancel(?:lation)?)[_-]?$")
-_VARIABLE = re.compile(r"(?i)pass|pwd|hash|^(?:-|text$|bytes$|bool|any$|value$|flag$)")
+_VARIABLE = re.compile(r"(?i)pass|pwd|(?:^|_)pw$|hash|^(?:-|text$|bytes$|bool|any$|value$|flag$)")
 _REST_OF_WORD = re.compile(r"""[^\s"'`\\]++""")
 _LINE_END = re.compile(r"\r?\n|\Z")
 _SENTENCE_END = re.compile(r"[.,;!]?(?:\r?\n|\Z)|[.,;!] ")
@@ -70,6 +82,9 @@ _DESCRIPTION = re.compile(
     |above|elsewhere|public|private|plain(?:text)?|stale|ready|done|too|out|now|this|that|them|you
     |secret|default|either|mine|yours
     |use|login|continue|proceed|connect|unlock|authenticate|disk|file|logs?|stdin"""
+)
+_TYPE_OR_HINT = re.compile(
+    r"(?i)&?(?:\w*str(?:ing)?|u?int\d*|number|float|see|ask|in|the|an?|n/a|todo|tbd|\W+)"
 )
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16}")
 
@@ -124,6 +139,29 @@ def _ends_a_statement(match: re.Match[str], before: str, value: str) -> bool:
     )
 
 
+def _means_a_password(match: re.Match[str], value: str) -> bool:
+    """`pwd` is also a folder, and `pass` a word or a test's result."""
+    name, is_assigned = match["short"].lower(), any(sign in match["sign"] for sign in ":=")
+    if name == "pwd":
+        return not _FOLDER.match(value) and (is_assigned or _looks_chosen(value))
+    if name == "pass":
+        before = match.string[max(0, match.start() - 64) : match.start()]
+        is_result = value.isdigit() or (match["short"] == "PASS" and match["sign"] != "=")
+        is_key = _BEFORE_A_KEY.search(before) and not is_result
+        return is_assigned and bool(is_key or _ACCOUNT.search(before))
+    return True
+
+
+def _follows_pw(match: re.Match[str], value: str) -> bool:
+    """`pw` is no word, so anything after its colon counts, but for a type or a sentence."""
+    return (
+        match["name"].lower() == "pw"
+        and match["sign"].strip() == ":"
+        and not (_VARIABLE.search(value) or _TYPE_OR_HINT.fullmatch(value) or _PATH.match(value))
+        and not _DESCRIPTION.fullmatch(value)
+    )
+
+
 def _given_value(match: re.Match[str]) -> Span | None:
     """The value given to a secret's name, unless it is a reference, a type or a placeholder."""
     group = "quoted" if match["quoted"] else "bare"
@@ -133,6 +171,10 @@ def _given_value(match: re.Match[str]) -> Span | None:
     if group == "bare":
         value = value.rstrip(".,;:)]}>") or value
     if _PLACEHOLDER.match(value) or _NOT_A_SECRET.search(before):
+        return None
+    if match["pin"]:
+        return (start, start + len(value)) if _PIN.fullmatch(value) and sign != " to " else None
+    if match["short"] and not _means_a_password(match, value):
         return None
     if match["key"] and not _KIND_OF_KEY.search(before):
         return None
@@ -150,6 +192,7 @@ def _given_value(match: re.Match[str]) -> Span | None:
             _looks_chosen(value)
             or _stands_as_a_setting(match, before, value)
             or _ends_a_statement(match, before, value)
+            or _follows_pw(match, value)
         )
     else:
         found = _looks_random(value)
@@ -212,14 +255,14 @@ _RULES = (
         _literal,
     ),
     _Rule(
-        ("pass", "pwd", "secret", "token", "credential", "key"),
+        ("pass", "pw", "psw", "psk", "pin", "otp", "secret", "token", "credential", "key"),
         re.compile(
-            rf"(?P<name>(?P<password>{_PASSWORD})|{_KEY})"
+            rf"(?P<name>(?P<password>{_PASSWORD}|{_SHORT_NAME})|{_KEY})"
             r"""(?P<sign>(?:\\?["'`]|\*\*)?\]?(?:: ?(?:str|string))?[ \t]{0,32}+(?::=|=>|=|:)"""
             r"(?![=:])(?:\*\*)?[ \t]{0,32}+"
             r"|(?: (?:for|of|to|on)(?: [\w.@-]{1,40}){1,4}?)? (?:is|was)(?: now)?:? "
             r"| to | (?=')|(?<=and password) |(?<=with password) |(?<=, password) "
-            r"|(?<=--password) |(?<=--token) |(?<=--api-key) |(?<=-secret) )"
+            r"|(?<=--password) |(?<=--pw) |(?<=--token) |(?<=--api-key) |(?<=-secret) )"
             rf"{_VALUE}",
             re.IGNORECASE,
         ),
