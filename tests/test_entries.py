@@ -258,3 +258,13 @@ async def test_an_insight_is_listed_until_it_is_archived(agent, person):
     ]
     await person.ask("mutation($id: ID!) { archiveInsight(id: $id) { id } }", id=made["id"])
     assert (await person.ask(insights))["nodes"] == []
+
+
+@pytest.mark.parametrize("moment", ["0001-01-01T00:00:00", "9999-12-31T23:59:59.999999"])
+async def test_the_first_and_last_moments_are_times_like_any_other(person, moment):
+    entry = await person.entry("tide", occurredAt=f"{moment}Z")
+    assert await person.node(entry, "... on Entry { occurredAt }") == {
+        "occurredAt": f"{moment}+00:00"
+    }
+    found = await person.ask('{ recall(query: "tide in May 2020") { hits { node { id } } } }')
+    assert found["hits"] == [{"node": {"id": entry}}]

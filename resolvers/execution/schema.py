@@ -1,7 +1,7 @@
 """Assembles a Strawberry schema from declared types."""
 
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,12 @@ from graphql import Executor, GraphQLEnumType, GraphQLObjectType
 from strawberry.schema.config import StrawberryConfig
 
 LONGEST_ENUM_VALUE = 200
+
+# The driver stores the first and last moments as infinities, and reads those without a zone.
+# So their neighbours stand in for them.
+_FIRST, _LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+_STAND_INS = {_FIRST: _FIRST + timedelta.resolution, _LAST: _LAST - timedelta.resolution}
+_EXTREMES = {stand_in: extreme for extreme, stand_in in _STAND_INS.items()}
 
 
 def _parse_time(value: object) -> datetime:
@@ -20,13 +26,17 @@ def _parse_time(value: object) -> datetime:
         raise ValueError(
             "Write a DateTime in ISO 8601, such as 2026-03-14T09:30:00Z, in the years 1 to 9999."
         ) from None
-    return moment
+    return _STAND_INS.get(moment, moment)
+
+
+def _write_time(moment: datetime) -> str:
+    return _EXTREMES.get(moment, moment).isoformat()
 
 
 DATE_TIME = strawberry.scalar(
     name="DateTime",
     description="A moment in ISO 8601, such as 2026-03-14T09:30:00Z. Without a zone it is UTC.",
-    serialize=datetime.isoformat,
+    serialize=_write_time,
     parse_value=_parse_time,
 )
 
