@@ -4,6 +4,8 @@ import json
 import os
 import socket
 import stat
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -13,6 +15,7 @@ from hypothesis import strategies as st
 from oceandb.agents.json_text import JsonText
 from oceandb.agents.settings_files import add_to_json, remove_from_json
 from oceandb.files import PrivateJson
+from oceandb.locks import wait_for_lock
 from tests.transcripts import RUNS, Claude, write
 
 THEIRS = {
@@ -178,3 +181,17 @@ async def test_hooks_record_runs_and_catch_up_after_the_server_was_away(machine,
     assert set(runs) == {"queued", "missed", "missed/a1", "last"}
     assert (runs["queued"]["finished"], runs["last"]["finished"]) == (False, True)
     assert list((machine.data / "agents/claude-code/queue").iterdir()) == []
+
+
+async def test_the_recorder_ends_though_a_disconnected_agent_left_a_queue(machine, served, ada):
+    machine.sign_in(served, ada)
+    machine("connect", "claude")
+    machine("disconnect", "claude")
+    # A hook that was under way may queue its event after the disconnection.
+    left = machine.data / "agents/claude-code/queue/late.json"
+    left.parent.mkdir(parents=True, exist_ok=True)
+    left.write_text("{}")
+
+    with wait_for_lock(machine.data / "agents/recorder.lock") as lock:
+        recorder = [sys.executable, "-m", "oceandb.agents", "record"]
+        assert subprocess.run(recorder, stdout=lock, timeout=30).returncode == 0

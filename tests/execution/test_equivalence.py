@@ -1,7 +1,9 @@
 """The planned executor answers as graphql-core's does."""
 
 import gc
+import json
 import logging
+import re
 
 import pytest
 from graphql import get_introspection_query
@@ -15,6 +17,8 @@ from resolvers.execution.runner import Runner
 from tests.execution import toy
 from tests.execution.generator import Generator, assert_same
 from tests.execution.toy import Store, Toy
+from tests.fuzzing import ID, KINDS
+from tests.people import add_person
 
 # After a failure, graphql-core drops some of its coroutines without having started them.
 pytestmark = pytest.mark.filterwarnings(
@@ -98,6 +102,67 @@ async def test_random_queries_on_the_real_schema_give_the_same_data_and_errors(a
         assert "INTERNAL" not in str(ours.get("errors")), (seed, document, variables)
         clean += "errors" not in ours
     assert clean > 60
+    gc.collect()
+
+
+class Twin:
+    """One of two users who do the same things. Ids are compared by when they first appeared."""
+
+    def __init__(self, person):
+        self.person, self.ids = person, []
+
+    async def send(self, document, **variables):
+        text = json.dumps(await self.person.send(document, **variables))
+        text = ID.sub(self._numbered, text)
+        return json.loads(re.sub(r"user-\d+|\d{4}-[\d-]+T[\d:.]+", "varies", text))
+
+    def _numbered(self, found):
+        if found[0] not in self.ids:
+            self.ids.append(found[0])
+        return f"{found[0][0]}{self.ids.index(found[0])}"
+
+    def scalar(self, random, name, kind):
+        if kind == "ID":
+            named = (letter for start, letter in KINDS.items() if name.startswith(start))
+            letters = next(named, None) or random.choice([*"eeppmmclirj"])
+            return random.choice([known for known in self.ids if known[0] in letters] or ["none"])
+        plain = {"Int": [1, 2, 3], "Float": [0.5], "DateTime": ["2020-01-01"], "JSON": [{}]}
+        return random.choice(plain.get(kind, ["reef", "kelp", "tide", "[[reef]] #kelp"]))
+
+
+async def test_random_mutations_on_the_real_schema_give_the_same_data_and_errors(api):
+    ours, theirs = Twin(await add_person(api)), Twin(await add_person(api))
+    theirs.person.api = Api(api.database, planned=False)
+    furnishing = """mutation {
+        createProject(name: "Reef") { id workspace { id } }
+        addEntries(inputs: [{content: "reef"}, {content: "kelp", tags: ["kelp"]}]) { id }
+        savePage(input: {title: "Bay", content: "[[Sand]]"}) { id links { edges { link { id } } } }
+        edit: savePage(input: {title: "Bay", content: "Calm", expectedVersion: 1}) { content }
+        again: savePage(input: {title: "Bay", content: "Rough", expectedVersion: 2}) { content }
+        remember(input: {topic: "reef", content: "It is warm."}) { id claims { id } }
+        addInsight(input: {title: "Reef", body: "reef"}) { id }
+        recordRun(input: {externalId: "1", agent: "diver", events: []}) { id }
+    }"""
+    furnished = await ours.send(furnishing)
+    assert "errors" not in furnished
+    assert await theirs.send(furnishing) == furnished
+
+    # These are random, or are shared by all users.
+    unlike = {"secret", "cursor", "endCursor", "startCursor", "digest", "createWorkspace", "slug"}
+    written, refused = set(), 0
+    for seed in range(60):
+        answers = []
+        for twin in (ours, theirs):
+            generator = Generator(api.schema, seed, twin.scalar, leave_out=unlike | {"after"})
+            document, variables = generator.document("mutation", depth=3)
+            answers.append(await twin.send(document, **variables))
+        assert_same(*answers, (seed, document, variables))
+        assert "INTERNAL" not in str(answers), (seed, document, variables)
+        data = answers[0].get("data") or {}
+        written |= {key.partition("_")[0] for key, value in data.items() if value}
+        refused += "errors" in answers[0]
+    assert len(written) > 15
+    assert refused > 15
     gc.collect()
 
 
