@@ -43,11 +43,13 @@ CREATE TABLE pages (
     updated_at timestamptz NOT NULL DEFAULT now(),
     reviewed_at timestamptz,
     PRIMARY KEY (workspace_id, id),
-    UNIQUE (workspace_id, slug),
     FOREIGN KEY (workspace_id, id) REFERENCES nodes ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
     FOREIGN KEY (workspace_id, vault_id) REFERENCES vaults,
     FOREIGN KEY (workspace_id, merged_into) REFERENCES pages ON DELETE SET NULL (merged_into)
 );
+-- The condition keeps lookups by id off this index. While the table is small it looks as good as
+-- the primary key, and a write of many pages would then read them all for each foreign key.
+CREATE UNIQUE INDEX pages_by_slug ON pages (workspace_id, slug) WHERE slug IS NOT NULL;
 CREATE UNIQUE INDEX pages_by_source ON pages (workspace_id, vault_id, source_path)
 WHERE source_path IS NOT NULL;
 CREATE INDEX pages_by_survivor ON pages (workspace_id, merged_into) WHERE merged_into IS NOT NULL;
