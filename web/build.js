@@ -20,6 +20,7 @@ await Promise.all([
   build({
     ...shared,
     entryPoints: {
+      "diff.worker": "src/text/diff.worker.ts",
       "editor.worker": "monaco-editor/editor/editor.worker.js",
       "json.worker": "monaco-editor/languages/features/json/json.worker.js",
       "graphql.worker": "monaco-graphql/esm/graphql.worker.js",

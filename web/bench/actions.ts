@@ -47,6 +47,13 @@ function pressing(name: string, from: string, label: string, shows: string): Act
   return { name, from, run: (page) => press(page, label, shows) };
 }
 
+async function loadAfresh(page: Page) {
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Network.clearBrowserCache");
+  await page.goto(new URL("/", page.url()).href);
+  await settled(page, ".row");
+}
+
 async function drag(page: Page) {
   const { x, y } = await page.evaluate(() =>
     document.querySelector("canvas")?.getBoundingClientRect().toJSON(),
@@ -80,11 +87,7 @@ export function actionsOn(ids: Furniture): Action[] {
   const graph = `/node/${ids.hub}/graph?depth=2`;
   const quote = `${ids.noteLength - 100}-${ids.noteLength - 50}`;
   return [
-    {
-      name: "First load",
-      from: "/assets/icon.svg",
-      run: (page) => page.goto(new URL("/", page.url()).href).then(() => settled(page, ".row")),
-    },
+    { name: "First load", from: "/assets/icon.svg", run: loadAfresh },
     opening("Search by meaning", "/?q=when+is+the+ferry+in+harbour", ".snippet"),
     opening("Search for words", "/?q=ferry+harbour&match=words", ".snippet"),
     opening("Note: open", note, ".prose h3"),
@@ -97,6 +100,8 @@ export function actionsOn(ids: Furniture): Action[] {
     { name: "Note: type ten characters", from: `${note}/edit`, run: type },
     pressing("Note: save", `${note}/edit`, "Save", ".prose h3"),
     opening("Pasted log: open", `/node/${ids.log}`, ".prose br"),
+    opening("Long list: open", `/node/${ids.list}`, ".prose li"),
+    opening("Long table: open", `/node/${ids.table}`, ".prose td"),
     opening("Links and backlinks: open", `/node/${ids.index}`, ".prose li"),
     pressing("Links and backlinks: more", `/node/${ids.index}`, "Show more", ".links a + a"),
     opening("Run: open", `/node/${ids.run}`, ".turn"),

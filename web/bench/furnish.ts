@@ -122,12 +122,18 @@ export async function furnish(store: Store, scale: number) {
     await remember(store, { topic: `guess ${number}`, content: sentence(number) });
   }
 
-  const log = times(1000 * scale, (number) => sentence(number, 15)).join("\n");
+  const lines = times(1000 * scale, (number) => sentence(number, 15));
+  const prefixed = (prefix: string) => lines.map((line) => prefix + line).join("\n");
   return {
     note,
     noteLength: content.length,
     lastBlock: `block-${100 * scale - 1}`,
-    log: await addEntry(store, { title: "Pasted log", content: log }),
+    log: await addEntry(store, { title: "Pasted log", content: prefixed("") }),
+    list: await addEntry(store, { title: "List", content: prefixed("- ") }),
+    table: await addEntry(store, {
+      title: "Table",
+      content: `a | b\n--- | ---\n${prefixed("Seen | ")}`,
+    }),
     index,
     hub,
     spoke: spokes.at(-1) ?? "",

@@ -38,6 +38,8 @@ test("a long note is shown whole, and its markup holds from end to end", async (
     "[The chart][chart]",
     `<details><summary>Log</summary>\n\n${filler(100)}Folded away.\n\n</details>`,
     `\`\`\`\n${code}\n\`\`\``,
+    code.replaceAll("buoy", "1. mark"),
+    `Name | Note\n--- | ---\n${code.replaceAll("buoy", "row |")}`,
     `${filler(100)}Landfall.`,
     "[chart]: https://example.com/chart",
   ].join("\n\n");
@@ -46,4 +48,11 @@ test("a long note is shown whole, and its markup holds from end to end", async (
   await expect(page.getByRole("link", { name: "The chart" })).toBeVisible();
   await expect(page.locator(".prose details")).toContainText("Folded away.");
   expect(await page.locator(".prose pre").textContent()).toBe(code);
+  await expect(page.locator(".prose tbody tr")).toHaveCount(3000);
+  const numbers = await page
+    .locator(".prose ol")
+    .evaluateAll((lists: HTMLOListElement[]) =>
+      lists.flatMap((list) => [...list.children].map((_, index) => list.start + index)),
+    );
+  expect(numbers).toEqual(Array.from({ length: 3000 }, (_, index) => index + 1));
 });

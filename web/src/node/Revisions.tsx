@@ -49,7 +49,7 @@ export function Revisions({ id }: { id: string }) {
           <div className="columns">
             <section>
               <h2 className="label">What version {shown} changed</h2>
-              <Change variables={variables} />
+              <Change key={shown} variables={variables} />
             </section>
             <aside aria-label="Versions">
               <div className="card rows">

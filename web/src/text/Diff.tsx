@@ -1,25 +1,21 @@
-import { structuredPatch } from "diff";
-import { useMemo } from "react";
+import { useEffect, useState } from "react";
+import { Loading } from "../parts/states";
+import type { Rows } from "./diff.worker";
 import { stretchesOf } from "./stretches";
 
-const GIVE_UP_MILLISECONDS = 1000;
-
 export function Diff({ before, after }: { before: string; after: string }) {
-  const patch = useMemo(
-    () =>
-      structuredPatch("", "", before, after, "", "", {
-        context: 2,
-        stripTrailingCr: true,
-        timeout: GIVE_UP_MILLISECONDS,
-      }),
-    [before, after],
-  );
-  if (!patch) return <p className="meta">These versions differ too much to compare.</p>;
-  if (!patch.hunks.length) return <p className="meta">The text is the same.</p>;
-  const rows = patch.hunks.flatMap(({ newStart, lines }) => [
-    `@Line ${newStart}`,
-    ...lines.filter((line) => line[0] !== "\\"),
-  ]);
+  const [rows, setRows] = useState<Rows>();
+  useEffect(() => {
+    const worker = new Worker("/assets/diff.worker.js");
+    worker.onmessage = ({ data }) => setRows(data);
+    worker.onerror = () => setRows(null);
+    worker.postMessage([before, after]);
+    return () => worker.terminate();
+  }, [before, after]);
+  if (rows === undefined) return <Loading />;
+  if (!rows)
+    return <p className="meta">These versions could not be compared. They may differ too much.</p>;
+  if (!rows.length) return <p className="meta">The text is the same.</p>;
   const stretches = stretchesOf([...rows.entries()], ([, row]) => row);
   return (
     <div className="diff">

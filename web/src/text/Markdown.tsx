@@ -4,6 +4,9 @@ import { pause } from "../parts/pause";
 import { revealAnchor } from "./anchors";
 import { toHtml } from "./toHtml";
 
+// So few stretches are quick to lay out, and with true heights, going back finds its place.
+const MOST_AT_ONCE = 3;
+
 interface Props {
   text: string;
   /** Where its wikilinks lead. */
@@ -37,7 +40,8 @@ export function Markdown({ text, workspaceId, breaks = false }: Props) {
 /** Shows the first stretch at once, and lets the page answer between the others. */
 async function fill(box: HTMLElement, parse: () => ReturnType<typeof toHtml>, signal: AbortSignal) {
   const renderers = parse();
-  if (renderers.length < 2) return box.replaceChildren(...renderers.map((render) => render()));
+  if (renderers.length <= MOST_AT_ONCE)
+    return box.replaceChildren(...renderers.map((render) => render()));
   const stretches = renderers.map((render) => {
     const element = Object.assign(document.createElement("div"), { className: "stretch" });
     element.setAttribute("aria-busy", "true");

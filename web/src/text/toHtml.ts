@@ -1,6 +1,13 @@
 // Stored Markdown as HTML that runs nothing and loads nothing.
 import DOMPurify from "dompurify";
-import { Marked, Renderer, type Token, type TokenizerAndRendererExtension } from "marked";
+import {
+  Marked,
+  type MarkedToken,
+  Renderer,
+  type Token,
+  type TokenizerAndRendererExtension,
+  type Tokens,
+} from "marked";
 import { anchorId, withBlockIds } from "./anchors";
 import { cutAtLines, STRETCH_CHARACTERS, stretchesOf } from "./stretches";
 
@@ -125,6 +132,29 @@ function markedFor(workspaceId: string, breaks: boolean) {
   });
 }
 
+/** A long list as several, and a long table as several that each have its heading row. */
+function piecesOf(token: Token): Token[] {
+  const block = token as MarkedToken;
+  if (block.raw.length < STRETCH_CHARACTERS) return [block];
+  if (block.type === "list") {
+    let next = Number(block.start);
+    return stretchesOf(block.items, rawOf).map((items) => {
+      const start = next;
+      next += items.length;
+      return { ...block, items, start, raw: items.map(rawOf).join("") };
+    });
+  }
+  if (block.type === "table") {
+    const textOf = (cells: Tokens.TableCell[]) => cells.map(({ text }) => `| ${text} `).join("");
+    return stretchesOf(block.rows, textOf).map((rows) => ({
+      ...block,
+      rows,
+      raw: textOf(rows.flat()),
+    }));
+  }
+  return [block];
+}
+
 /** For each stretch of the text, a function that renders it. */
 export function toHtml(markdown: string, workspaceId: string, breaks: boolean) {
   const marked = markedFor(workspaceId, breaks);
@@ -137,7 +167,7 @@ export function toHtml(markdown: string, workspaceId: string, breaks: boolean) {
     }
     return !unclosed;
   }
-  return stretchesOf(marked.lexer(markdown), rawOf, mayEnd).map(
+  return stretchesOf(marked.lexer(markdown).flatMap(piecesOf), rawOf, mayEnd).map(
     (blocks) => () => sanitised(marked.parser(blocks)) ?? blocks.map(rawOf).join(""),
   );
 }
