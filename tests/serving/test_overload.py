@@ -35,7 +35,7 @@ SETTINGS = {
     "limits_queue_seconds": 60,
     "limits_buffered_bytes": 4_000_000,
     "limits_stall_seconds": 2,
-    "limits_sockets": 2,
+    "limits_sockets": 3,
     "limits_socket_bytes_per_user": 10_000,
 }
 # One token's share of the connections and of the requests.
@@ -186,20 +186,6 @@ async def test_leaving_a_socket_neither_splits_a_mutation_nor_loses_a_connection
         await until_metrics(server, pool_connections_in_use=0)
 
 
-async def test_all_users_sockets_and_one_users_operations_are_bounded(server, person, other):
-    padded = "subscription { changes { id } }".ljust(6_000)
-    async with signed_in(server, person, padded) as first, signed_in(server, person) as second:
-        async with opened(server) as third:
-            closing = await third.closing()
-        assert (closing.code, "may have 2 sockets" in closing.reason) == (1013, True)
-        await second.subscribe(padded)
-        assert await second.refusal() == "LIMIT_EXCEEDED"
-        await first.connection.close()
-        async with signed_in(server, other, padded):
-            await second.subscribe(VIEWER.ljust(6_000))
-            assert await second.value() == {"user": {"id": person.user_id}}
-
-
 async def test_a_subscriber_that_stops_reading_is_dropped_and_so_are_unfinished_headers(
     server, person
 ):
@@ -252,3 +238,21 @@ async def test_stalled_clients_hold_no_connection_and_bounded_memory_for_a_while
     assert len(await reader.reader.read()) < len(body)
     reader.hang_up()
     assert await ask(server, person.token, ENTRIES) == {"nodes": [{"content": text}]}
+
+
+async def test_all_users_sockets_and_one_users_operations_are_bounded(server, person, other):
+    padded = "subscription { changes { id } }".ljust(6_000)
+    async with (
+        signed_in(server, person, padded),
+        signed_in(server, other, padded),
+        signed_in(server, person) as third,
+    ):
+        async with opened(server) as fourth:
+            closing = await fourth.closing()
+        assert (closing.code, "may have 3 sockets" in closing.reason) == (1013, True)
+        await third.subscribe(padded)
+        assert await third.refusal() == "LIMIT_EXCEEDED"
+        for _ in range(3):
+            await third.subscribe(VIEWER.ljust(3_000))
+            assert await third.value() == {"user": {"id": person.user_id}}
+            assert (await third.receive())["type"] == "complete"
