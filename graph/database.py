@@ -15,6 +15,7 @@ from pgvector.asyncpg import register_vector
 
 from graph import errors
 from graph.limits import Limits
+from graph.lingering import Lingering
 from graph.queries import queries
 from graph.turns import Turns
 
@@ -29,6 +30,7 @@ _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED;"
 _NARROWED = re.compile(r"[^~]+(?:~w_[0-9a-f]+)+")
 _WRITE_TRIES = 6
 _WRITING_BETWEEN_STATISTICS_SECONDS = 0.05
+_SMALL_WRITES_BETWEEN_STATISTICS_SECONDS = 0.25
 _POOL_WAIT_SECONDS = 30
 _DRIVER_ERRORS = (
     asyncpg.PostgresError,
@@ -75,11 +77,12 @@ class Database:
         self.pool = pool
         self.limits = limits
         self.turns = Turns(pool.get_max_size(), limits.queue_seconds)
+        self.lingering = Lingering(pool)
         # Without one, this process embeds nothing and recall goes by keywords.
         self.embedder: Embedder | None = None
         # How long a run that is not finished must have had no new event before it is read.
         self.quiet_seconds = 20.0
-        self._seconds_writing = 0.0
+        self._seconds_writing = self._statistics_at = 0.0
         self._timeout_ms = round(limits.statement_seconds * 1000)
 
     @classmethod
@@ -122,9 +125,13 @@ class Database:
     def statistics_are_due(self, seconds_writing: float) -> bool:
         """Time spent on writes stands for how much the tables may have grown."""
         self._seconds_writing += seconds_writing
-        due = self._seconds_writing > _WRITING_BETWEEN_STATISTICS_SECONDS
+        now = time.monotonic()
+        due = seconds_writing > _WRITING_BETWEEN_STATISTICS_SECONDS or (
+            self._seconds_writing > _WRITING_BETWEEN_STATISTICS_SECONDS
+            and now > self._statistics_at + _SMALL_WRITES_BETWEEN_STATISTICS_SECONDS
+        )
         if due:
-            self._seconds_writing = 0
+            self._seconds_writing, self._statistics_at = 0, now
         return due
 
     async def run(self, query: str, *args: object) -> list[Row]:
@@ -160,6 +167,8 @@ class Session:
         self._token_hash = token_hash
         self._connection: Any = None
         self._in_transaction = False
+        # Whether its last statement ran to its end, and was no part of an open write.
+        self._at_rest = False
         self._caller: Row | None = None
         self._turn = asyncio.Lock()
 
@@ -184,10 +193,12 @@ class Session:
         async with self._turn:
             if not self._in_transaction:
                 await self._begin(_READ)
+            was_at_rest, self._at_rest = self._at_rest, False
             try:
                 rows: list[Row] = await self._connection.fetch(query, *args)
             except _DRIVER_ERRORS as error:
                 raise _explained(error) from error
+            self._at_rest = was_at_rest
         return rows
 
     async def fetchrow(self, query: str, *args: object) -> Row | None:
@@ -229,32 +240,43 @@ class Session:
             # The write has committed, and must be acknowledged whatever happens here.
             with suppress(*_DRIVER_ERRORS):
                 await self._connection.execute(queries.refresh_statistics)
+        self._at_rest = True
 
     async def close(self) -> None:
+        if self._at_rest and self._token_hash:
+            self.database.lingering.leave(self._connection)
+            self._connection, self._in_transaction, self._at_rest = None, False, False
+            self._end_turn()
+            return
         try:
             await self._abandon()
         finally:
             await self._release()
 
     async def _begin(self, begin: str) -> None:
-        self._caller = None
+        self._caller, self._at_rest = None, False
         try:
             if self._connection is None:
-                # The pool's own timeout costs a task.
-                async with asyncio.timeout(_POOL_WAIT_SECONDS):
-                    await self._acquire()
+                await self._acquire()
+            ending = "ROLLBACK;" if self._connection.is_in_transaction() else ""
             self._in_transaction = True
-            await self._connection.execute(begin + self._sign_in)
+            await self._connection.execute(ending + begin + self._sign_in)
         except _DRIVER_ERRORS as error:
             await self._abandon()
             raise _explained(error) from error
+        self._at_rest = begin is _READ
 
     async def _acquire(self) -> None:
         turns, token = self.database.turns, self._token_hash
         if token and not turns.take_if_free(token):
-            await turns.wait(token)
+            async with asyncio.timeout(_POOL_WAIT_SECONDS):
+                await turns.wait(token)
         try:
-            self._connection = await self._pool.acquire()
+            self._connection = self.database.lingering.take()
+            if self._connection is None:
+                # The pool's own timeout costs a task.
+                async with asyncio.timeout(_POOL_WAIT_SECONDS):
+                    self._connection = await self._pool.acquire()
         except BaseException:
             self._end_turn()
             raise
@@ -273,6 +295,7 @@ class Session:
             raise RuntimeError("A write went on after one of its statements had failed.")
 
     async def _abandon(self) -> None:
+        self._at_rest = False
         if self._in_transaction:
             self._in_transaction = False
             try:

@@ -64,7 +64,7 @@ class Metrics:
 
     def publish(self, database: Database, requests: int, buffered_bytes: int) -> None:
         size, opened = database.pool.get_max_size(), database.pool.get_size()
-        in_use = opened - database.pool.get_idle_size()
+        in_use = opened - database.pool.get_idle_size() - len(database.lingering)
         values = (1, requests, buffered_bytes, size, opened, in_use, database.turns.waiting)
         for column, value in enumerate((*values, time.time()), _GAUGES):
             self._mine[column] = value
