@@ -1,7 +1,7 @@
 """Tags on entries and pages. Names ignore letter case, and a merged name leads to its survivor."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 from graph import checks, paging, workspaces
@@ -20,6 +20,11 @@ class TagStatus(StrEnum):
 
 
 by_ids = rows_by_id(queries.tags_by_id)
+# By the first letter of a node's id.
+_ATTACHING = {
+    "e": queries.variant("attach_tags", junction="entry_junction"),
+    "p": queries.variant("attach_tags", junction="page_junction"),
+}
 
 
 async def of_nodes(db: Session, keys: Sequence[tuple[str, str]]) -> list[list[Row]]:
@@ -47,9 +52,16 @@ async def attach(db: Session, workspace_id: str, tags: TagsByNode) -> None:
     """Adds tags to entries and pages by name, creating those that are new."""
     for names in tags.values():
         checks.batch(names, "tags", db.limits)
-    if ids := await _held(db, workspace_id, (name for names in tags.values() for name in names)):
-        pairs = [(node_id, ids[name]) for node_id, names in tags.items() for name in names]
-        await db.execute(queries.attach_tags, workspace_id, *zip(*pairs, strict=True))
+    keys = {name: folded(name) for name in {name: 0 for names in tags.values() for name in names}}
+    wanted = {key: spelled(name) for name, key in reversed(keys.items())}
+    for prefix, statement in _ATTACHING.items():
+        pairs = [(n, keys[name]) for n, names in tags.items() if n[0] == prefix for name in names]
+        if not pairs:
+            continue
+        given = workspace_id, *zip(*pairs, strict=True), list(wanted)
+        if await db.fetchval(statement, *given) < len(wanted):
+            await db.execute(queries.add_missing_tags, workspace_id, [*wanted.values()], [*wanted])
+            await db.execute(statement, *given)
 
 
 async def detach(db: Session, workspace_id: str, node_id: str, names: Sequence[str]) -> None:
@@ -65,21 +77,6 @@ async def replace(db: Session, workspace_id: str, tags: TagsByNode) -> None:
     if pairs := [(node, tag["id"]) for node, had in zip(tags, present, strict=True) for tag in had]:
         await db.execute(queries.detach_tags, workspace_id, *zip(*pairs, strict=True))
     await attach(db, workspace_id, tags)
-
-
-async def _held(db: Session, workspace_id: str, names: Iterable[str]) -> dict[str, str]:
-    """The id of the surviving tag for each name, safe from merges until the write commits."""
-    keys = {name: folded(name) for name in dict.fromkeys(names)}
-    if not keys:
-        return {}
-    wanted = {key: spelled(name) for name, key in reversed(keys.items())}
-    rows = await db.fetch(queries.hold_tags, workspace_id, list(wanted))
-    if len(rows) < len(wanted):
-        await db.execute(queries.add_missing_tags, workspace_id, [*wanted.values()], [*wanted])
-        rows = await db.fetch(queries.hold_tags, workspace_id, list(wanted))
-    # Merging a survivor away would have to change its merged names, and those are held.
-    ids = {row["folded"]: row["merged_into"] or row["id"] for row in rows}
-    return {name: ids[key] for name, key in keys.items()}
 
 
 async def listed(

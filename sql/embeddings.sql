@@ -18,10 +18,6 @@ SELECT index_embedding_model($1, $2) AS dimensions;
 -- name: tend_embedding_models
 SELECT tend_embedding_models();
 
--- name: file_terms_and_embed
--- Takes the arguments of file_terms.
-{{file_terms}}, queue_embeddings($1, $3);
-
 -- name: queued_passages
 -- Newest first. `content` is NULL for a passage that has gone since it was queued.
 -- $1 workspace, $2 model, $3 the node set apart, if any, $4 limit

@@ -14,16 +14,24 @@ WHERE workspace_id = $1 AND node_id = ANY ($2)
       ) outdated
   );
 
--- name: add_passages
--- $1 workspace, $2 nodes, $3 ordinals, $4 texts, $5 terms
-INSERT INTO passages (workspace_id, node_id, ordinal, content, terms)
-SELECT $1, node_id, ordinal, content, terms::tsvector
-FROM unnest($2::text[], $3::integer[], $4::text[], $5::text[]) AS g (node_id, ordinal, content, terms)
-ON CONFLICT DO NOTHING;
+-- name: passages_added
+-- The functions that follow it see these rows, since they are volatile and run after the count.
+WITH added AS (
+    INSERT INTO passages (workspace_id, node_id, ordinal, content, terms)
+    SELECT $1, node_id, ordinal, content, terms::tsvector
+    FROM unnest($3::text[], $4::integer[], $5::text[], $6::text[])
+        AS g (node_id, ordinal, content, terms)
+    ON CONFLICT DO NOTHING
+    RETURNING true
+), stored AS (SELECT count(*) FROM added);
 
--- name: file_terms
--- $1 workspace, $2 shelf, $3 nodes, $4 their lengths in terms
-SELECT file_terms($1, $2, $3, $4);
+-- name: index_passages
+-- $1 to $6 as in drop_outdated_passages, $7 shelf, $8 each node's length in terms
+{{passages_added}} SELECT stored.count, file_terms($1, $7, $2, $8) FROM stored;
+
+-- name: index_and_embed_passages
+{{passages_added}}
+SELECT stored.count, file_terms($1, $7, $2, $8), queue_embeddings($1, $2) FROM stored;
 
 -- name: search
 -- One page of hits, best first, each with the number of candidates found. When there are too

@@ -42,29 +42,34 @@ SELECT $1, name, folded FROM unnest($2::text[], $3::text[]) AS wanted (name, fol
 ORDER BY folded
 ON CONFLICT (workspace_id, folded) DO NOTHING;
 
--- name: hold_tags
--- Keeps a merge from emptying these tags until the transaction ends. $1 workspace, $2 folded names
-SELECT t.id, t.folded, t.merged_into FROM tags t
-WHERE t.workspace_id = $1 AND t.folded = ANY ($2)
-ORDER BY t.id
-FOR KEY SHARE;
+-- name: entry_junction
+entry_tags;
 
--- name: labelling
--- $1 workspace, $2 nodes, $3 a tag for each
-SELECT $1::text AS workspace_id, pair.node_id, pair.tag_id, n.occurred_at, n.kind
-FROM unnest($2::text[], $3::text[]) AS pair (node_id, tag_id)
-CROSS JOIN LATERAL (SELECT * FROM nodes n WHERE n.workspace_id = $1 AND n.id = pair.node_id OFFSET 0) n;
+-- name: page_junction
+page_tags;
 
 -- name: attach_tags
-WITH pairs AS ({{labelling}}),
-on_entries AS (
-    INSERT INTO entry_tags
-    SELECT workspace_id, node_id, tag_id, occurred_at FROM pairs WHERE kind = 'entry'
+-- Says how many of the names $4 are tags, and attaches nothing unless all are. The lock keeps a
+-- merge from emptying them until the transaction ends: merging a survivor away would have to change
+-- its merged names. `junction` is one of the two above. $1 workspace, $2 nodes, $3 a name for each
+WITH held AS MATERIALIZED (
+    SELECT coalesce(t.merged_into, t.id) AS id, t.folded FROM tags t
+    WHERE t.workspace_id = $1 AND t.folded = ANY ($4)
+    ORDER BY t.id
+    FOR KEY SHARE
+), named AS (
+    SELECT count(*), jsonb_object_agg(folded, id) AS ids FROM held
+), attached AS (
+    INSERT INTO {{junction}}
+    SELECT $1, pair.node_id, (SELECT ids FROM named) ->> pair.folded, n.occurred_at
+    FROM unnest($2::text[], $3::text[]) AS pair (node_id, folded)
+    CROSS JOIN LATERAL (
+        SELECT n.occurred_at FROM nodes n WHERE n.workspace_id = $1 AND n.id = pair.node_id OFFSET 0
+    ) n
+    WHERE (SELECT count FROM named) = cardinality($4)
     ON CONFLICT DO NOTHING
 )
-INSERT INTO page_tags
-SELECT workspace_id, node_id, tag_id, occurred_at FROM pairs WHERE kind = 'page'
-ON CONFLICT DO NOTHING;
+SELECT count FROM named;
 
 -- name: detach_tags
 -- $1 workspace, $2 nodes, $3 a tag for each

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from graph.database import Session
 from graph.queries import queries
@@ -18,6 +18,7 @@ _PASSAGE_CHARACTERS = 1_000
 _OVERLAP_CHARACTERS = 120
 # The best places to cut come first. Each matches up to the last such place.
 _CUTS = [re.compile(rf".*{cut}", re.DOTALL) for cut in (r"\n\s*\n", r"[.!?\n。]\s", r"\s", r"\W")]
+_PASSAGES_AT_ONCE = 100
 _WORD_START = re.compile(r"(?<=\W)\w")
 
 
@@ -38,24 +39,51 @@ async def write(db: Session, documents: Sequence[Document], *, replacing: bool =
     for document in documents:
         shelves[document.workspace_id, document.shelf].append(document)
 
-    for (workspace_id, shelf), shelved in shelves.items():
-        passages, lengths = [], []
-        for document in shelved:
-            total = 0
-            for ordinal, text in enumerate(_passages(document)):
-                vector, length = _tsvector(text, document.titles if ordinal == 0 else ())
-                passages.append((document.node_id, ordinal, text, vector))
-                total += length
-                if len(passages) % 100 == 0:
-                    await asyncio.sleep(0)  # Other requests get their turn during a long text.
-            lengths.append(total)
-        node_ids = [document.node_id for document in shelved]
-        columns = list(zip(*passages, strict=True))
-        if replacing:
-            await db.execute(queries.drop_outdated_passages, workspace_id, node_ids, *columns)
-        await db.execute(queries.add_passages, workspace_id, *columns)
-        filing = queries.file_terms if shelf == TOOL_SHELF else queries.file_terms_and_embed
-        await db.execute(filing, workspace_id, shelf, node_ids, lengths)
+    # PostgreSQL files each lot while the next is being cut into terms.
+    filing: asyncio.Task[None] | None = None
+    try:
+        for (workspace_id, shelf), shelved in shelves.items():
+            lot = _Lot()
+            for document in shelved:
+                if len(lot.passages) >= _PASSAGES_AT_ONCE:
+                    if filing:
+                        await filing
+                    filing = asyncio.create_task(_file(db, workspace_id, shelf, lot, replacing))
+                    await asyncio.sleep(0)
+                    lot = _Lot()
+                await lot.add(document)
+            if filing:
+                await filing
+            await _file(db, workspace_id, shelf, lot, replacing)
+    finally:
+        if filing:
+            filing.cancel()
+            await asyncio.gather(filing, return_exceptions=True)
+
+
+@dataclass(slots=True)
+class _Lot:
+    passages: list[tuple[str, int, str, str]] = field(default_factory=list)
+    # Of each node, in terms.
+    lengths: dict[str, int] = field(default_factory=dict)
+
+    async def add(self, document: Document) -> None:
+        total = 0
+        for ordinal, text in enumerate(_passages(document)):
+            vector, length = _tsvector(text, document.titles if ordinal == 0 else ())
+            self.passages.append((document.node_id, ordinal, text, vector))
+            total += length
+            if ordinal % _PASSAGES_AT_ONCE == _PASSAGES_AT_ONCE - 1:
+                await asyncio.sleep(0)  # Other requests get their turn during a long text.
+        self.lengths[document.node_id] = total
+
+
+async def _file(db: Session, workspace_id: str, shelf: str, lot: _Lot, replacing: bool) -> None:
+    given = workspace_id, list(lot.lengths), *zip(*lot.passages, strict=True)
+    if replacing:
+        await db.execute(queries.drop_outdated_passages, *given)
+    statement = queries.index_passages if shelf == TOOL_SHELF else queries.index_and_embed_passages
+    await db.execute(statement, *given, shelf, list(lot.lengths.values()))
 
 
 def _passages(document: Document) -> Iterator[str]:
