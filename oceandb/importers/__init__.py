@@ -34,7 +34,7 @@ def import_paths(
             path.stat()
             found = _formats_of(path)
         except OSError as error:
-            reports.append(Report.refusal(path, f"{error.strerror}. Nothing was changed."))
+            reports.append(Report.refusal(path, f"{error.strerror}. Its pages, if any, were kept."))
             continue
         for format in found:
             if options.router and format is not transcripts:

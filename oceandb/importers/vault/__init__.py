@@ -32,6 +32,6 @@ def run(client: Client, path: Path, workspace_id: str | None, options: Options) 
             Sync(remote, target, listing, report, options.progress).run()
         elif not listing.vaults:
             # An empty mount point looks just like a vault whose notes were all deleted.
-            report.fail(report.path, "Found nothing to import here. Nothing was changed.")
+            report.fail(report.path, "Found nothing to import here. Its pages, if any, were kept.")
         if report.counts or report.warnings:
             yield report

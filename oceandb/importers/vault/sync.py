@@ -119,7 +119,9 @@ class Sync:
         size = 0
         for done, (name, text) in enumerate(self._read(names), 1):
             if "\ufffd" in text:
-                self.report.warn(name, "Bytes that are not UTF-8 text are stored as \ufffd.")
+                self.report.warn(
+                    name, "It holds \ufffd, which stands for bytes that are not UTF-8."
+                )
             page_id = known[name].page_id if name in known else None
             batch.append({"path": name[start:], "content": text, "pageId": page_id})
             size += len(text)
