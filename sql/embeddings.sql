@@ -21,7 +21,7 @@ SELECT tend_embedding_models();
 -- name: queued_passages
 -- Newest first. `content` is NULL for a passage that has gone since it was queued.
 -- $1 workspace, $2 model, $3 the node set apart, if any, $4 limit
-SELECT q.id, q.happened_at, q.node_id, q.ordinal, n.kind, p.content,
+SELECT q.id, q.happened_at, q.node_id, q.ordinal, n.kind, n.title, p.content,
        CASE WHEN n.kind IN ('page', 'insight', 'run') THEN n.title
             WHEN n.kind = 'entry' THEN coalesce(
                 (SELECT v.actor FROM run_events v WHERE v.entry_id = q.node_id LIMIT 1),
@@ -41,8 +41,9 @@ LEFT JOIN LATERAL (
 ) p ON true;
 
 -- name: store_embeddings
--- $1 workspace, $2 model, $3 nodes, $4 ordinals, $5 kinds, $6 the passages' text, $7 vectors
-SELECT store_embeddings($1, $2, $3, $4, $5, $6, $7);
+-- $1 workspace, $2 model, $3 nodes, $4 ordinals, $5 kinds, $6 titles, $7 the passages' text,
+-- $8 vectors
+SELECT store_embeddings($1, $2, $3, $4, $5, $6, $7, $8);
 
 -- name: dequeue_passages
 -- $1 workspace, $2 model, $3 the node set apart, if any, $4 and $5 the rows' times and ids

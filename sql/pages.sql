@@ -156,3 +156,7 @@ WITH pairs AS (
 INSERT INTO page_projects
 SELECT $1, survivor, project_id, at FROM projects_moved JOIN pairs ON merged = page_id
 ON CONFLICT DO NOTHING;
+
+-- name: drop_passages_of_pages
+-- $1 workspace, $2 pages
+DELETE FROM passages WHERE workspace_id = $1 AND node_id = ANY ($2);

@@ -5,6 +5,7 @@ node's id, so that it fails in plain sight and holds up nothing else.
 """
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from pgvector import HalfVector
 
@@ -18,6 +19,7 @@ from graph.jobs import Again, Job, JobKind, Save
 from graph.queries import queries
 
 _BATCH = 128
+_AS_READ = itemgetter("node_id", "ordinal", "kind", "title", "content")
 
 
 async def embed(db: Session, job: Job) -> Save:
@@ -43,7 +45,7 @@ async def embed(db: Session, job: Job) -> Save:
 
     async def save() -> Again | None:
         if made:
-            rows = [(r["node_id"], r["ordinal"], r["kind"], r["content"], v) for r, v in made]
+            rows = [(*_AS_READ(row), vector) for row, vector in made]
             await db.execute(
                 queries.store_embeddings, workspace_id, model_id, *zip(*rows, strict=True)
             )

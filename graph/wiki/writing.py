@@ -62,6 +62,9 @@ async def write(
 
     revised = [edit for edit in edits if not edit.old or edit.old.version != edit.new.version]
     replacing = any(edit.old for edit in revised)
+    if retitled := [e.new.id for e in revised if e.old and e.old.title != e.new.title]:
+        # Every passage is embedded under the title, so none can keep its vector.
+        await db.execute(queries.drop_passages_of_pages, workspace_id, retitled)
     await store.search_terms(db, workspace_id, [(e.new, e.aliases) for e in revised], replacing)
     rewritten = [edit for edit in edits if edit.rewritten]
     await _retag(db, workspace_id, rewritten)

@@ -81,10 +81,15 @@ BEGIN
     SELECT workspace, 'embed', model::text FROM queued GROUP BY model;
 END $$;
 
--- Stores vectors for the passages that still read as they did when they were embedded.
+-- Locking a row takes the right to update it.
+CALL allow('UPDATE (content) ON passages');
+
+-- Stores vectors for the passages that still read as they did when they were embedded, under the
+-- same title. The lock waits for an edit or erasure that is under way, and holds off a later one.
 CREATE FUNCTION store_embeddings(
     workspace text, of_model integer,
-    node_ids text[], ordinals integer[], kinds text[], contents text[], vectors halfvec[]
+    node_ids text[], ordinals integer[], kinds text[], titles text[], contents text[],
+    vectors halfvec[]
 ) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     most_unindexed constant integer := 2048;
@@ -100,12 +105,15 @@ BEGIN
     INSERT INTO embeddings (workspace_id, node_id, ordinal, model, kind, indexed, embedding)
     SELECT workspace, g.node_id, g.ordinal, of_model, kind,
            row_number() OVER (PARTITION BY kind) > room.places, g.embedding
-    FROM unnest(node_ids, ordinals, kinds, contents, vectors)
-        AS g (node_id, ordinal, kind, content, embedding)
+    FROM unnest(node_ids, ordinals, kinds, titles, contents, vectors)
+        AS g (node_id, ordinal, kind, title, content, embedding)
     JOIN room USING (kind)
     WHERE g.content = (
         SELECT p.content FROM passages p
         WHERE p.workspace_id = workspace AND p.node_id = g.node_id AND p.ordinal = g.ordinal
+        FOR KEY SHARE
+    ) AND g.title = (
+        SELECT n.title FROM nodes n WHERE n.workspace_id = workspace AND n.id = g.node_id
     )
     ON CONFLICT DO NOTHING;
 END $$;

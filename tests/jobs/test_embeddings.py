@@ -6,8 +6,12 @@ import pytest
 
 from graph.embeddings import embedder, models
 from graph.embeddings.embedder import Embedder
+from graph.embeddings.job import embed
+from graph.jobs import JobKind
 from graph.jobs.leases import JobOptions
+from graph.memory import erasure
 from graph.nodes import NodeKind
+from graph.wiki import pages
 from tests.background import run_jobs
 from tests.jobs.conftest import complete, jobs_of, nearest, owner_of, until
 from tests.jobs.endpoint import embedding_endpoint
@@ -210,3 +214,48 @@ async def test_a_model_that_changes_its_dimensions_is_refused_by_name(owner, end
     [job] = await jobs_of(owner)
     assert "64 dimensions before, and now 32" in job["error"]
     assert await nearest(owner, "walrus") is None
+
+
+RENAME = "mutation($id: ID!, $title: String!) { renamePage(id: $id, title: $title) { id } }"
+
+
+@pytest.mark.parametrize("during_the_job", [False, True])
+async def test_every_passage_of_a_renamed_page_is_embedded_under_the_new_title(
+    owner, endpoint, during_the_job
+):
+    page = await save_page(owner, "tomatoes " * 100 + "\n\n" + "..... " * 200 + "beans")
+    endpoint.open.clear()
+    working = asyncio.create_task(run_jobs(owner.database))
+    await until(lambda: endpoint.requests)
+    if not during_the_job:
+        endpoint.open.set()
+        await working
+    await owner.ask(RENAME, id=page["id"], title="Orchard")
+    endpoint.open.set()
+    await working
+    await run_jobs(owner.database)
+    found = await nearest(owner, "orchard beans")
+    assert found[page["id"]].similarity == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("change", ["erase", "edit"])
+async def test_a_change_that_commits_while_vectors_are_stored_fails_no_job(owner, change):
+    await owner.entry("The first vector makes the index, which waits for every writer.")
+    await run_jobs(owner.database)
+    page, kept = await save_page(owner, "tomatoes"), await owner.entry("beans")
+    waiting = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = $1"
+    async with owner.database.session(owner.token) as db, db.transaction():
+        if change == "erase":
+            await erasure.erase(db, page["id"])
+        else:
+            await pages.save(db, pages.PageDraft("Garden", "cucumbers", expected_version=1))
+        working = asyncio.create_task(run_jobs(owner.database, handlers={JobKind.EMBED: embed}))
+        await until(lambda: owner.database.run(waiting, "transactionid"))
+    await working
+
+    found = await nearest(owner, "garden cucumbers")
+    assert kept in found
+    if change == "erase":
+        assert page["id"] not in found
+    else:
+        assert found[page["id"]].similarity == pytest.approx(1, abs=0.01)
