@@ -52,6 +52,8 @@ class Extractor:
         run = job.workspace_id, job.key
         start = await Progress.of(db, *run)
         events = start and await db.fetch(queries.unread_events, *run, start.read_to, *self._window)
+        if start and not start.last_position:
+            return lambda: summaries.store_empty(db, *run)
         if not start or not events:
             return _nothing
         # A turn that a fork replays is read in the run that holds it.

@@ -88,6 +88,13 @@ async def store(
     )
 
 
+async def store_empty(db: Session, workspace_id: str, run_id: str) -> None:
+    """A run that ended with no events has been read too, unless it was erased meanwhile."""
+    await staleness.lock(db, workspace_id)
+    if progress := await Progress.of(db, workspace_id, run_id):
+        await store(db, workspace_id, run_id, progress, SummarySource.BUILT_IN)
+
+
 async def of_runs(db: Session, ids: Sequence[str]) -> list[Row | None]:
     return [row and _decoded(row) for row in await _rows(db, ids)]
 

@@ -193,3 +193,14 @@ async def test_an_agent_finds_runs_to_summarise_and_its_quotes_are_checked(perso
     await drain(person)
     assert (await summary(person, run))["summary"] == "Billing.\nAssistant: Sent."
     assert (await agent.ask(WANTING))["totalCount"] == 1
+
+
+async def test_a_run_that_ends_with_no_events_has_an_empty_summary_until_it_grows(person, drain):
+    run, _ = await talk(person, externalId="silent")
+    await drain(person)
+    found = await summary(person, run)
+    assert (found["summary"], found["extracted"], found["source"]) == ("", "", "BUILT_IN")
+
+    await talk(person, "Tidy the shop.", externalId="silent")
+    await drain(person)
+    assert "Tidy the shop." in (await summary(person, run))["summary"]
