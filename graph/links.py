@@ -57,11 +57,13 @@ def identity(source_id: str, target_id: str, rel: str) -> Hashable:
     return source_id, target_id, rel
 
 
-async def add(db: Session, drafts: Sequence[LinkDraft], *, new_sources: bool = False) -> list[Row]:
+async def add(
+    db: Session, drafts: Sequence[LinkDraft], *, new_sources: bool = False, field: str = "targetId"
+) -> list[Row]:
     """The link for each draft, in order, whether it is new or was there.
 
     `new_sources` promises that this transaction made every source and that nothing leads to them,
-    so that no cycle can form.
+    so that no cycle can form. Otherwise a cycle is blamed on `field`.
     """
     checks.batch(drafts, "inputs", db.limits)
     if not drafts:
@@ -83,7 +85,7 @@ async def add(db: Session, drafts: Sequence[LinkDraft], *, new_sources: bool = F
             values.setdefault(key, await _checked(db, draft, status, homes, texts))
 
     rows = await db.fetch(queries.add_links, *zip(*values.values(), strict=True))
-    await settle(db, rows, new_sources=new_sources)
+    await settle(db, rows, field, new_sources=new_sources)
     stored = {identity(row["src_id"], row["dst_id"], row["rel"]): row for row in rows}
     return [stored[key] for key in keys]
 
@@ -141,7 +143,7 @@ async def set_status(db: Session, link_id: str, status: LinkStatus) -> Row:
     if status == LinkStatus.ACTIVE and link["rel"] == Rel.DERIVED_FROM and link["quote"]:
         await _catch_up_with_edits(db, link)
     [link] = await db.fetch(queries.set_link_status, link_id, status)
-    await settle(db, [link])
+    await settle(db, [link], "id")
     return link
 
 
@@ -155,7 +157,9 @@ async def _catch_up_with_edits(db: Session, derivation: Row) -> None:
         await staleness.spread(db, workspace_id, [mark])
 
 
-async def settle(db: Session, written: Sequence[Row], *, new_sources: bool = False) -> None:
+async def settle(
+    db: Session, written: Sequence[Row], field: str, *, new_sources: bool = False
+) -> None:
     """What follows when links become active: no cycle may form, and staleness passes along them.
 
     The rows need `workspace_id`, `src_id`, `dst_id`, `rel` and `status`.
@@ -169,20 +173,21 @@ async def settle(db: Session, written: Sequence[Row], *, new_sources: bool = Fal
         await db.execute(queries.lock_relations, *zip(*sorted(pairs), strict=True))
     for (workspace_id, rel), ends in pairs.items():
         if not new_sources:
-            await _refuse_cycles(db, workspace_id, rel, ends)
+            await _refuse_cycles(db, workspace_id, rel, ends, field)
         if rel == Rel.DERIVED_FROM:
             await staleness.inherit(db, workspace_id, ends)
 
 
 async def _refuse_cycles(
-    db: Session, workspace_id: str, rel: str, ends: Sequence[tuple[str, str]]
+    db: Session, workspace_id: str, rel: str, ends: Sequence[tuple[str, str]], field: str
 ) -> None:
     beyond = await db.fetch(queries.links_beyond, workspace_id, rel, *zip(*ends, strict=True))
     if cycle := find_cycle((link["src_id"], link["dst_id"]) for link in beyond):
         shown = " -> ".join(cycle if len(cycle) <= 6 else [*cycle[:5], "...", cycle[-1]])
         raise Conflict(
             f"This would close a cycle of {rel.upper()} links: {shown}. "
-            "Retire one of them first, or use RELATES."
+            "Retire one of them first, or use RELATES.",
+            field=field,
         )
 
 

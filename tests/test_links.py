@@ -94,3 +94,11 @@ async def test_simultaneous_writes_cannot_close_a_cycle(person):
         responses = await asyncio.gather(*(person.send(ADD, inputs=[one]) for one in ring))
         codes = [e["extensions"]["code"] for r in responses for e in r.get("errors", [])]
         assert codes == ["CONFLICT"]
+
+
+async def test_the_refusal_of_a_cycle_names_the_field_that_would_close_it(person):
+    a, b = await person.entries("a", "b")
+    await person.link(a, "PART_OF", b)
+    proposal = await person.link(b, "PART_OF", a, proposed=True)
+    assert (await person.error(ADD, inputs=[link(b, "PART_OF", a)]))["field"] == "targetId"
+    assert (await person.error(ACCEPT, id=proposal))["field"] == "id"

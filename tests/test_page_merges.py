@@ -72,7 +72,8 @@ async def test_a_merge_that_would_close_a_cycle_changes_nothing(person):
     a, b, c = [await save(person, title, title) for title in "ABC"]
     await person.link(a, "PART_OF", b)
     await person.link(b, "PART_OF", c)
-    assert await person.code(MERGE, **ends(a, c)) == "CONFLICT"
+    error = await person.error(MERGE, **ends(a, c))
+    assert (error["code"], error["field"]) == ("CONFLICT", "into")
     assert await titles(person) == ["A", "B", "C"]
 
 

@@ -88,7 +88,7 @@ async def link(db: Session, workspace_id: str, claims: Sequence[Row], new_memori
         LinkDraft(claim["memory_id"], claim["source_ref"], Rel.DERIVED_FROM, quote=claim["quote"])
         for claim in cited
     ]
-    await links.add(db, drafts, new_sources=new_memories)
+    await links.add(db, drafts, new_sources=new_memories, field="evidence")
     for memory_id, run_id in dict.fromkeys((c["memory_id"], c["run_id"]) for c in cited):
         if run_id:
             await db.execute(queries.add_source_run, workspace_id, memory_id, run_id)

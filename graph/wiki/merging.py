@@ -55,7 +55,7 @@ async def merge(db: Session, from_id: str, into_id: str) -> Row:
         return (*span, survivor.version) if span else (None, None, None)
 
     await moving.hand_over(db, workspace_id, {from_id: into_id}, relocate)
-    await links.add(db, [LinkDraft(from_id, into_id, Rel.MERGED_INTO)])
+    await links.add(db, [LinkDraft(from_id, into_id, Rel.MERGED_INTO)], field="into")
     return ends["into"]
 
 

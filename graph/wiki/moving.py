@@ -43,5 +43,6 @@ async def hand_over(
         moved[identity] = link["id"], source, target, from_text, *span
 
     columns = zip(*moved.values(), strict=True) if moved else [()] * 7
-    await links.settle(db, await db.fetch(queries.move_links, workspace_id, left_behind, *columns))
+    written = await db.fetch(queries.move_links, workspace_id, left_behind, *columns)
+    await links.settle(db, written, "into" if relocate else "title")
     await staleness.inherit(db, workspace_id, list(zip(kept, merged, strict=True)))
