@@ -49,7 +49,12 @@ async def index_written(db: Session, job: Job) -> Save:
         )
         for row in await db.fetch(queries.texts_to_index, job.key.split())
     ]
-    return lambda: index.write(db, documents, replacing=True)
+
+    async def save() -> None:
+        await db.execute(queries.hold_entries, job.key.split())
+        await index.write(db, documents, replacing=True)
+
+    return save
 
 
 def _shelf(entry_type: str | None) -> str:

@@ -135,10 +135,18 @@ async def test_tool_output_does_not_crowd_out_the_conversation(person):
 
 
 async def test_a_filter_is_not_starved_by_what_it_leaves_out(person):
+    project = (await person.ask('mutation { createProject(name: "Few") { id } }'))["id"]
+    early = await person.entries(
+        *[{"content": "tide and many more words", "projectId": project}] * 10
+    )
     for _ in range(4):
         await person.entries(*["tide"] * 1000)
-    wanted = await person.entries(*[{"content": "tide and more words", "tags": ["few"]}] * 5)
+    labels = {"tags": ["few"], "projectId": project}
+    wanted = await person.entries(*[{"content": "tide and more words", **labels}] * 5)
     assert set(await recalled(person, "tide", filter={"tags": ["few"]})) == set(wanted)
+    in_project = await recalled(person, "tide", filter={"projectId": project})
+    assert set(in_project[:5]) == set(wanted)
+    assert set(in_project[5:]) < set(early)
 
 
 async def test_a_neighbours_text_does_not_move_scores(person, other):

@@ -8,6 +8,7 @@ from graph.database import Database
 from graph.limits import Limits
 from resolvers.api import Api
 from tests.people import Caller
+from tests.wiki import edit, save
 
 SEARCH = """query($query: String!, $kinds: [NodeKind!], $first: Int! = 20, $after: String) {
     search(query: $query, kinds: $kinds, first: $first, after: $after) {
@@ -119,6 +120,36 @@ async def test_search_narrows_by_kind_and_filter(person):
     assert archived in await person.search("tide", includeHidden=True)
     only = await person.ask(SEARCH, query="tide", kinds=["INSIGHT"])
     assert [hit["node"] for hit in only["hits"]] == [insight]
+
+
+async def test_search_follows_a_node_from_project_to_project(person):
+    made = [await person.ask(f'mutation {{ createProject(name: "{n}") {{ id }} }}') for n in "AB"]
+    one, another = (project["id"] for project in made)
+    entry, loose = await person.entries({"content": "tide", "projectId": one}, "tide")
+    page, later = await save(person, "P", "tide", projectIds=[one]), await save(person, "Q", "tide")
+    remember = "mutation($input: MemoryInput!) { remember(input: $input) { id } }"
+    fact = {"topic": "Sea", "content": "The tide turns."}
+    general = (await person.ask(remember, input=fact))["id"]
+    own = (await person.ask(remember, input=fact | {"scope": "PROJECT", "scopeKey": one}))["id"]
+    assert set(await person.search("tide", projectId=one)) == {entry, page, general, own}
+
+    for moved in (entry, loose):
+        move = "mutation($id: ID!, $to: ID) { moveEntry(id: $id, projectId: $to) { id } }"
+        await person.ask(move, id=moved, to=another)
+    for moved, projects in ((page, [another]), (later, [one, another])):
+        move = (
+            "mutation($id: ID!, $to: [ID!]!) { setPageProjects(id: $id, projectIds: $to) { id } }"
+        )
+        await person.ask(move, id=moved, to=projects)
+    await edit(person, later, "Another tide.")
+    assert set(await person.search("tide", projectId=one)) == {later, general, own}
+    assert set(await person.search("tide", projectId=another)) == {
+        entry,
+        loose,
+        page,
+        later,
+        general,
+    }
 
 
 async def test_pages_of_hits_neither_skip_nor_repeat_while_others_write(person):

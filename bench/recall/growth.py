@@ -27,7 +27,7 @@ from graph.database import Database
 from graph.embeddings import models
 from graph.embeddings.embedder import Embedder
 from graph.embeddings.local import LocalModel
-from graph.embeddings.search import nearest
+from graph.embeddings.search import Meaning
 from graph.filters import NodeFilter
 from graph.search import index
 
@@ -107,7 +107,7 @@ async def _share_kept(url: str, loaded: Loaded) -> float:
     shares = []
     for question, exact in zip(loaded.questions, loaded.exact, strict=True):
         async with database.session(loaded.large_token) as db:
-            while (found := await nearest(db, question, NodeFilter(), None, 100)) is None:
+            while (found := await Meaning(question).nearest(db, NodeFilter(), None, 100)) is None:
                 await asyncio.sleep(0.1)
         shares.append(len(set(exact) & set(list(found)[:10])) / 10)
     await database.close()

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pgvector import HalfVector
+
 from graph.database import Session
 from graph.embeddings import models
 from graph.filters import NodeFilter
@@ -22,14 +24,31 @@ class Neighbour(NamedTuple):
 Nearest = dict[str, Neighbour]
 
 
-async def nearest(
-    db: Session,
-    question: str,
-    only: NodeFilter,
-    kinds: Sequence[NodeKind] | None,
-    most: int,
-) -> Nearest | None:
-    """The `most` nearest nodes that pass the filter, or None when no model is at hand."""
+class Meaning:
+    """A question, which is embedded when it is first looked for."""
+
+    def __init__(self, question: str) -> None:
+        self._question = question
+        self._embedded: list[tuple[int, HalfVector] | None] = []
+
+    async def nearest(
+        self, db: Session, only: NodeFilter, kinds: Sequence[NodeKind] | None, most: int
+    ) -> Nearest | None:
+        """The `most` nearest nodes that pass the filter, or None when no model is at hand."""
+        if not self._embedded:
+            self._embedded.append(await _embed(db, self._question))
+        if (embedded := self._embedded[0]) is None:
+            return None
+        wanted = list(set(kinds or NodeKind))
+        rows = await db.fetch(queries.nearest_nodes, only.as_sql(), wanted, *embedded, most)
+        return {
+            row["node_id"]: Neighbour(row["workspace_id"], row["ordinal"], row["similarity"])
+            for row in rows
+        }
+
+
+async def _embed(db: Session, question: str) -> tuple[int, HalfVector] | None:
+    """The id of the model that answers, and its vector."""
     if db.database.embedder is None:
         return None
     in_use = await models.in_use(db)
@@ -39,14 +58,8 @@ async def nearest(
         if model.dimensions is None and model is not in_use[0]:
             continue  # It never made a vector.
         vector = await embedder.embed_question(question)
-        if vector is None or model.dimensions not in (None, vector.dimensions()):
-            continue
-        wanted = list(set(kinds or NodeKind))
-        rows = await db.fetch(queries.nearest_nodes, only.as_sql(), wanted, model.id, vector, most)
-        return {
-            row["node_id"]: Neighbour(row["workspace_id"], row["ordinal"], row["similarity"])
-            for row in rows
-        }
+        if vector is not None and model.dimensions in (None, vector.dimensions()):
+            return model.id, vector
     return None
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from graph import accounts
 from graph.database import Row, Session
-from graph.embeddings.search import nearest
+from graph.embeddings.search import Meaning
 from graph.filters import NodeFilter
 from graph.nodes import NodeKind
 from graph.queries import queries
@@ -55,7 +55,7 @@ async def without_speakers(db: Session, question: Question, only: NodeFilter) ->
 async def find(
     db: Session,
     terms: Sequence[str],
-    gist: str,
+    gist: Meaning,
     kinds: Sequence[NodeKind] | None,
     only: NodeFilter,
     first: int,
@@ -63,7 +63,7 @@ async def find(
     wanted = max(_BY_MEANING, first + 1)
     # The model reads the question while PostgreSQL looks for its words.
     near, rows = await asyncio.gather(
-        nearest(db, gist, only, kinds, wanted),
+        gist.nearest(db, only, kinds, wanted),
         _by_words(db, terms, kinds, only, first),
         return_exceptions=True,
     )

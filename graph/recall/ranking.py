@@ -8,7 +8,7 @@ from typing import TypedDict
 from graph import checks
 from graph.batches import grouped
 from graph.database import Row, Session
-from graph.embeddings.search import is_complete
+from graph.embeddings.search import Meaning, is_complete
 from graph.filters import NodeFilter
 from graph.links import Rel
 from graph.nodes import NodeKind
@@ -61,7 +61,7 @@ async def recall(
     if not question.terms:
         return {"hits": [], "scope": scope}
 
-    gist = await matches.without_speakers(db, question, only)
+    gist = Meaning(await matches.without_speakers(db, question, only))
     found = await matches.find(db, question.terms, gist, kinds, only, first)
     seeds = found.best(max(_SEEDS, 2 * first))
     if question.period:

@@ -92,9 +92,16 @@ BEGIN ATOMIC
           WHEN n.kind = 'memory' THEN labels = ARRAY[coalesce(n.project_id, (f).project_id)]
           -- Only a page has its projects in another table.
           WHEN n.kind <> 'page' AND labels = ARRAY[(f).project_id] THEN n.project_id = (f).project_id
+          WHEN n.kind <> 'page' THEN labels <@ (n.project_id || ARRAY(
+              SELECT t.tag_id FROM entry_tags t WHERE t.workspace_id = n.workspace_id AND t.entry_id = n.id
+          ))
           ELSE labels <@ ARRAY(
-              SELECT l.label_id FROM node_labels l
-              WHERE l.workspace_id = n.workspace_id AND l.node_id = n.id
+              SELECT t.tag_id FROM page_tags t
+              WHERE t.workspace_id = n.workspace_id AND t.page_id = n.id
+                AND labels <> ARRAY[(f).project_id]
+              UNION ALL
+              SELECT p.project_id FROM page_projects p
+              WHERE p.workspace_id = n.workspace_id AND p.page_id = n.id AND (f).project_id IS NOT NULL
           )
       END;
 END;

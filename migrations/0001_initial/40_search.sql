@@ -26,9 +26,10 @@ CREATE TABLE search_segments (
     -- When they happened, so that a search within dates passes other segments by.
     earliest timestamptz,
     latest timestamptz,
+    first_written timestamptz,
     PRIMARY KEY (workspace_id, shelf, seed)
 ) WITH (fillfactor = 50);
-CALL protect('search_segments', 'INSERT, UPDATE (nodes, length, earliest, latest)');
+CALL protect('search_segments', 'INSERT, UPDATE (nodes, length, earliest, latest, first_written)');
 
 -- All the terms of a node in one row, so that words far apart in a long page match together.
 CREATE TABLE node_terms (
@@ -49,6 +50,48 @@ CALL protect('node_terms', 'INSERT, UPDATE (length, keys, counts)');
 CREATE FUNCTION term_key(term text, seed bigint) RETURNS bigint IMMUTABLE
 RETURN hashtextextended(term COLLATE "C", seed);
 
+-- A node is filed under its project as under a term, so that the index does the narrowing.
+CREATE FUNCTION project_key(project text, seed bigint) RETURNS bigint IMMUTABLE
+RETURN term_key('@' || project, seed);
+
+CREATE FUNCTION keys_of_node(workspace text, node text, project text, seed bigint)
+RETURNS TABLE (keys bigint[], counts smallint[]) STABLE
+BEGIN ATOMIC
+    SELECT coalesce(array_agg(key), '{}'), coalesce(array_agg(least(times, 32767)::smallint), '{}')
+    FROM (
+        SELECT key, sum(times) AS times FROM (
+            SELECT term_key(u.lexeme, seed), cardinality(u.positions)
+            FROM passages p, unnest(p.terms) u
+            WHERE p.workspace_id = workspace AND p.node_id = node
+            UNION ALL
+            SELECT project_key(coalesce(project, ''), seed), 1
+            WHERE project IS NOT NULL OR kind_of(node) = 'memory'
+            UNION ALL
+            SELECT project_key(j.project_id, seed), 1 FROM page_projects j
+            WHERE kind_of(node) = 'page' AND j.workspace_id = workspace AND j.page_id = node
+        ) AS found (key, times)
+        GROUP BY 1 ORDER BY 1
+    ) counted;
+END;
+
+-- The key of a project that a node has left may stay, since the filter has the last word.
+CREATE FUNCTION file_under_project() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    node constant text := to_jsonb(NEW) ->> TG_ARGV[0];
+BEGIN
+    UPDATE node_terms t
+    SET (keys, counts) = (SELECT * FROM keys_of_node(NEW.workspace_id, node, NEW.project_id, t.seed))
+    WHERE t.workspace_id = NEW.workspace_id AND t.node_id = node
+      AND array_position(t.keys, project_key(NEW.project_id, t.seed)) IS NULL;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER file_under_project AFTER UPDATE OF project_id ON nodes FOR EACH ROW
+WHEN (OLD.project_id IS DISTINCT FROM NEW.project_id AND NEW.project_id IS NOT NULL)
+EXECUTE FUNCTION file_under_project('id');
+CREATE TRIGGER file_under_project AFTER INSERT ON page_projects FOR EACH ROW
+EXECUTE FUNCTION file_under_project('page_id');
+
 -- Files nodes of one workspace and shelf under the terms of their passages.
 CREATE FUNCTION file_terms(workspace text, on_shelf text, node_ids text[], lengths integer[])
 RETURNS void LANGUAGE plpgsql AS $$
@@ -66,49 +109,60 @@ BEGIN
     END IF;
 
     WITH given AS MATERIALIZED (
-        SELECT g.node_id, g.length, (
+        SELECT g.*, n.*, (
             SELECT t.seed FROM node_terms t WHERE t.workspace_id = workspace AND t.node_id = g.node_id
         ) AS earlier_seed
         FROM unnest(node_ids, lengths) AS g (node_id, length)
+        CROSS JOIN LATERAL (
+            SELECT n.project_id, n.occurred_at, n.created_at FROM nodes n
+            WHERE n.workspace_id = workspace AND n.id = g.node_id
+            OFFSET 0
+        ) n
     ), filed AS (
         INSERT INTO node_terms (workspace_id, node_id, seed, length, keys, counts)
-        SELECT workspace, g.node_id, coalesce(g.earlier_seed, open_seed), g.length,
-               coalesce(terms.keys, '{}'), coalesce(terms.counts, '{}')
+        SELECT workspace, g.node_id, coalesce(g.earlier_seed, open_seed), g.length, k.keys, k.counts
         FROM given g
-        CROSS JOIN LATERAL (
-            SELECT array_agg(key) AS keys, array_agg(least(times, 32767)::smallint) AS counts
-            FROM (
-                SELECT term_key(u.lexeme, coalesce(g.earlier_seed, open_seed)) AS key,
-                       sum(cardinality(u.positions)) AS times
-                FROM passages p, unnest(p.terms) u
-                WHERE p.workspace_id = workspace AND p.node_id = g.node_id
-                GROUP BY 1 ORDER BY 1
-            ) counted
-        ) terms
+        CROSS JOIN keys_of_node(workspace, g.node_id, g.project_id, coalesce(g.earlier_seed, open_seed)) k
         ON CONFLICT (workspace_id, node_id) DO UPDATE
         SET (length, keys, counts) = (excluded.length, excluded.keys, excluded.counts)
     )
     UPDATE search_segments s
-    SET (nodes, length, earliest, latest) = (
+    SET (nodes, length, earliest, latest, first_written) = (
         SELECT s.nodes + count(*), s.length + coalesce(sum(g.length), 0),
-               least(s.earliest, min(n.occurred_at)), greatest(s.latest, max(n.occurred_at))
-        FROM given g
-        CROSS JOIN LATERAL (
-            SELECT n.occurred_at FROM nodes n WHERE n.workspace_id = workspace AND n.id = g.node_id
-            OFFSET 0
-        ) n
-        WHERE g.earlier_seed IS NULL
+               least(s.earliest, min(g.occurred_at)), greatest(s.latest, max(g.occurred_at)),
+               least(s.first_written, min(g.created_at))
+        FROM given g WHERE g.earlier_seed IS NULL
     )
     WHERE s.workspace_id = workspace AND s.shelf = on_shelf AND s.seed = open_seed;
 END $$;
 
+-- Not inlined, so that it costs nothing to a search without tags.
+CREATE FUNCTION is_tag_used(workspace text, tag text, shelf text) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    -- The order keeps the planner on the index of tags.
+    RETURN CASE
+        WHEN shelf = 'page' THEN (
+            SELECT true FROM page_tags t WHERE t.workspace_id = workspace AND t.tag_id = tag
+            ORDER BY t.occurred_at LIMIT 1
+        )
+        WHEN shelf IN ('entry', 'tool') THEN (
+            SELECT true FROM entry_tags t WHERE t.workspace_id = workspace AND t.tag_id = tag
+            ORDER BY t.occurred_at LIMIT 1
+        )
+    END;
+END $$;
+
 -- The segments that a search reads, in order: the newest of every shelf and workspace come first,
--- so that a large one cannot crowd out a small one.
+-- so that a large one cannot crowd out a small one. A node that passes holds all of `scope_keys`.
 CREATE FUNCTION searched_segments(f node_filter, shelves text[])
-RETURNS TABLE (workspace_id text, labels text[], shelf text, seed bigint, nodes integer, length bigint)
-STABLE
+RETURNS TABLE (
+    workspace_id text, labels text[], shelf text, seed bigint, nodes integer, length bigint,
+    scope_keys bigint[]
+) STABLE
 BEGIN ATOMIC
-    SELECT s.workspace_id, scope.labels, s.shelf, s.seed, s.nodes, s.length
+    SELECT s.workspace_id, scope.labels, s.shelf, s.seed, s.nodes * pass.counts, s.length * pass.counts,
+           array_remove(ARRAY[project_key(pass.project, s.seed)], NULL)
     FROM filter_scopes(f) scope
     CROSS JOIN LATERAL (
         SELECT g.*, row_number() OVER (PARTITION BY g.shelf ORDER BY g.opened_at DESC) AS age
@@ -117,8 +171,13 @@ BEGIN ATOMIC
           AND (g.shelf = 'memory' OR NOT scope.only_memories)
           AND g.latest >= coalesce((f).since, '-infinity')
           AND g.earliest <= coalesce((f).until, 'infinity')
+          AND g.first_written <= coalesce((f).as_of, 'infinity')
+          AND (cardinality((f).folded_tags) = 0 OR is_tag_used(g.workspace_id, scope.labels[1], g.shelf))
     ) s
-    ORDER BY s.shelf = 'tool', s.age, s.nodes, s.seed;
+    -- A memory of no project belongs to them all, and is found in a second pass.
+    JOIN (VALUES ((f).project_id, 1), ('', 0)) AS pass (project, counts)
+      ON pass.counts = 1 OR s.shelf = 'memory' AND (f).project_id IS NOT NULL
+    ORDER BY s.shelf = 'tool', s.age, s.nodes, s.seed, pass.counts DESC;
 END;
 
 -- Up to `most` nodes that hold all of `required` and of `phrases`, and none of `excluded`.
@@ -144,7 +203,8 @@ BEGIN
     )
     FROM (
         SELECT g.*,
-               ARRAY(SELECT term_key(term, g.seed) FROM unnest(required) term) AS required_keys,
+               ARRAY(SELECT term_key(term, g.seed) FROM unnest(required) term) || g.scope_keys
+                   AS required_keys,
                ARRAY(SELECT term_key(term, g.seed) FROM unnest(scored || bonuses) term) AS scored_keys
         FROM searched_segments(f, shelves) g
         OFFSET 0
@@ -165,4 +225,4 @@ BEGIN
     LIMIT most;
 END $$;
 
-CALL allow('EXECUTE ON FUNCTION term_key, file_terms, keyword_matches');
+CALL allow('EXECUTE ON FUNCTION term_key, project_key, keys_of_node, file_terms, keyword_matches');

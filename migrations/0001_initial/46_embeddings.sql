@@ -155,8 +155,12 @@ RETURN format('(subvector(%s, 1, %s)::halfvec(%2$s))', operand, least(dimensions
 
 -- Returns the model's dimensions. The first call sets them, and makes its index.
 CREATE FUNCTION index_embedding_model(of_model integer, seen integer) RETURNS integer
-LANGUAGE plpgsql SET search_path FROM CURRENT SET max_parallel_maintenance_workers = 0 AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
+    -- Workers share the graph through /dev/shm, of which a container often has only 64 MB.
+    IF current_setting('dynamic_shared_memory_type') = 'posix' THEN
+        SET LOCAL max_parallel_maintenance_workers = 0;
+    END IF;
     UPDATE embedding_models SET dimensions = seen WHERE id = of_model AND dimensions IS NULL;
     IF FOUND THEN
         EXECUTE format(

@@ -52,11 +52,9 @@ DECLARE
 BEGIN
     RETURN ARRAY(
         SELECT passed FROM (
-            SELECT g.node_id FROM unnest(node_ids) AS g (node_id)
-            ORDER BY (
-                SELECT min(e.embedding <#> question) FROM embeddings e
-                WHERE e.workspace_id = s.workspace AND e.node_id = g.node_id AND e.model + 0 = s.model
-            )
+            SELECT e.node_id FROM embeddings e
+            WHERE e.workspace_id = s.workspace AND e.node_id = ANY (node_ids) AND e.model + 0 = s.model
+            GROUP BY e.node_id ORDER BY min(e.embedding <#> question)
             OFFSET 0
         ) ranked
         CROSS JOIN passing(s, ranked.node_id) passed
@@ -116,9 +114,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     since constant timestamptz := coalesce((s.f).since, '-infinity');
     until constant timestamptz := coalesce((s.f).until, 'infinity');
-    states constant text[] := CASE
-        WHEN (s.f).as_of IS NULL THEN filter_states(s.f) ELSE node_states(true)
-    END;
+    states constant text[] := filter_states(s.f);
 BEGIN
     RETURN ARRAY(
         SELECT l.node_id FROM node_labels l
@@ -131,8 +127,14 @@ BEGIN
           AND n.project_id IS NULL AND n.kind = 'memory' AND n.occurred_at BETWEEN since AND until
         UNION ALL
         SELECT n.id FROM nodes n
-        WHERE label IS NULL AND n.workspace_id = s.workspace AND n.kind = ANY (s.kinds)
-          AND n.state = ANY (states) AND n.occurred_at BETWEEN since AND until
+        WHERE label IS NULL AND (s.f).as_of IS NULL AND n.workspace_id = s.workspace
+          AND n.kind = ANY (s.kinds) AND n.state = ANY (states) AND n.occurred_at BETWEEN since AND until
+        UNION ALL
+        -- Apart, so that the branch above reads the index alone.
+        SELECT n.id FROM nodes n
+        WHERE label IS NULL AND (s.f).as_of IS NOT NULL AND n.workspace_id = s.workspace
+          AND n.kind = ANY (s.kinds) AND n.state = ANY (states) AND n.occurred_at BETWEEN since AND until
+          AND n.created_at <= (s.f).as_of
         LIMIT most
     );
 END $$;
@@ -140,10 +142,13 @@ END $$;
 -- For kinds that have vectors in the index, which is used only where it beats an exact search.
 CREATE FUNCTION nearest_of_many(s vector_search) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    few_nodes constant integer := 4000;
+    -- The index holds every workspace's vectors, and a step in it costs ten exact comparisons. It
+    -- gives up where fewer than one in sixteen pass.
+    stored constant float8 := (SELECT greatest(reltuples, 0) FROM pg_class WHERE oid = 'nodes'::regclass);
+    few_nodes constant integer := greatest(4000, 32 * sqrt(stored), stored / 16);
     few_vectors constant integer := 8000;
     narrowed constant boolean := cardinality(s.labels) > 0
-        OR num_nonnulls((s.f).since, (s.f).until, (s.f).states) > 0;
+        OR num_nonnulls((s.f).since, (s.f).until, (s.f).states, (s.f).as_of) > 0;
     label text;
     candidates text[];
     nearest text[];

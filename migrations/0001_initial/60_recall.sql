@@ -18,9 +18,10 @@ BEGIN
     RETURN QUERY
     WITH segments AS MATERIALIZED (
         SELECT g.*,
-               sum(g.length) OVER shelf / greatest(sum(g.nodes) OVER shelf, 1) AS usual_length,
+               greatest(sum(g.length) OVER shelf / greatest(sum(g.nodes) OVER shelf, 1), 1)::float8
+                   AS usual_length,
                sum(g.nodes) OVER (ORDER BY g.ordinality) - g.nodes < 8192
-                   AND (g.shelf <> 'tool' OR g.ordinality = 1) AS sampled,
+                   AND g.nodes > 0 AND (g.shelf <> 'tool' OR g.ordinality = 1) AS sampled,
                ARRAY(SELECT term_key(term, g.seed) FROM unnest(terms) term) AS keys
         FROM searched_segments(f, shelves) WITH ORDINALITY g
         WINDOW shelf AS (PARTITION BY g.workspace_id, g.shelf)
@@ -40,16 +41,26 @@ BEGIN
         UNION ALL
         SELECT w.place, w.place, w.idf FROM weights w
         ORDER BY idf DESC
-    ), candidates AS (
-        SELECT DISTINCT ON (c.node_id) c.* FROM (
+    ), scored AS (
+        SELECT DISTINCT c.* FROM (
             SELECT c.* FROM probes p
             CROSS JOIN LATERAL (
-                SELECT held.* FROM (
-                    SELECT t.workspace_id, t.node_id, t.length, t.keys, t.counts,
-                           s.keys AS term_keys, s.shelf, s.usual_length, s.labels
+                SELECT held.workspace_id, held.node_id, held.shelf = 'tool' AS is_tool, (
+                    SELECT sum(w.idf * 2.2 / (
+                        1 + held.damping / held.counts[width_bucket(held.term_keys[w.place], held.keys)]
+                    ))
+                    FROM weights w
+                    WHERE held.term_keys[w.place]
+                        = held.keys[width_bucket(held.term_keys[w.place], held.keys)]
+                ) AS bm25
+                FROM (
+                    SELECT t.workspace_id, t.node_id, t.keys, t.counts, s.keys AS term_keys, s.shelf,
+                           s.labels, 0.3 + 0.9::float8 * t.length / s.usual_length AS damping
                     FROM (SELECT * FROM segments ORDER BY ordinality OFFSET 0) s
                     CROSS JOIN LATERAL (
-                        SELECT * FROM node_terms t WHERE t.keys @> s.keys[p.low:p.high] OFFSET 0
+                        SELECT * FROM node_terms t
+                        WHERE t.keys @> (s.keys[p.low:p.high] || s.scope_keys)
+                        OFFSET 0
                     ) t
                     LIMIT most_read
                 ) held
@@ -62,16 +73,6 @@ BEGIN
             ) c
             LIMIT 2000
         ) c
-    ), scored AS (
-        SELECT c.workspace_id, c.node_id, c.shelf = 'tool' AS is_tool, (
-            SELECT sum(w.idf * 2.2 / (
-                1 + (0.3 + 0.9 * c.length / greatest(c.usual_length, 1)::float8)
-                    / c.counts[array_position(c.keys, c.term_keys[w.place])]
-            ))
-            FROM weights w
-        ) AS bm25
-        FROM candidates c
-        OFFSET 0
     )
     -- Tools repeat themselves. Their best output can compete, and each further one less so.
     SELECT s.workspace_id, s.node_id, s.bm25 * CASE

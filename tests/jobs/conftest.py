@@ -25,7 +25,7 @@ async def until(condition, seconds=60):
 
 async def nearest(person, question, most=10, kinds=None, **only):
     async with person.api.database.session(person.token) as db:
-        return await search.nearest(db, question, NodeFilter(**only), kinds, most)
+        return await search.Meaning(question).nearest(db, NodeFilter(**only), kinds, most)
 
 
 async def complete(person):

@@ -97,6 +97,12 @@ async def test_a_filter_of_any_width_gets_a_full_right_list(people, latest):
         )
 
 
+async def test_nothing_is_found_as_of_a_time_before_it_was_written(people):
+    [question] = around(3, 1)
+    assert await nearest(people["east"], text_of(question), as_of=EPOCH) == {}
+    await assert_exact(people["east"], question, as_of=datetime.now(UTC))
+
+
 async def test_hidden_nodes_are_found_when_asked_for(people):
     await assert_exact(people["east"], around(3, 1)[0], lambda _: True, hidden=True)
 
