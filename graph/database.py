@@ -169,6 +169,7 @@ class Session:
         self._in_transaction = False
         # Whether its last statement ran to its end, and was no part of an open write.
         self._at_rest = False
+        self._failure: Exception | None = None
         self._caller: Row | None = None
         self._turn = asyncio.Lock()
 
@@ -196,8 +197,12 @@ class Session:
             was_at_rest, self._at_rest = self._at_rest, False
             try:
                 rows: list[Row] = await self._connection.fetch(query, *args)
+            except asyncpg.InFailedSQLTransactionError as error:
+                # What ended the snapshot is also why the fields after it have no value.
+                raise self._failure or error from None
             except _DRIVER_ERRORS as error:
-                raise _explained(error) from error
+                self._failure = _explained(error)
+                raise self._failure from error
             self._at_rest = was_at_rest
         return rows
 

@@ -5,13 +5,17 @@ import json
 import httpx
 import pytest
 
+from graph.database import Database
 from graph.limits import Limits
 from oceandb.importers.transcripts.records import MAX_RECORD_BYTES
+from resolvers.api import Api
 from tests.execution.test_refusals import fragment_chain
 from tests.execution.toy import Toy
+from tests.people import Caller
 from tests.serving.visitors import fetch
 from tests.test_subscriptions import signed_in
 from tests.transcripts import Claude, imported
+from tests.wiki import save
 
 LIMITS = Limits()
 
@@ -30,6 +34,48 @@ async def test_a_walk_may_reach_its_limit_and_go_no_further(person, field, most)
     assert await person.ask(document, id=start, n=most) == {"truncated": False}
     for size in (most + 1, 2**31 - 1):
         assert await person.code(document, id=start, n=size) == "LIMIT_EXCEEDED"
+
+
+@pytest.fixture
+async def frugal(person, database_url):
+    """The person, on a server with low limits and one connection."""
+    limits = Limits(response_characters=100_000, statement_seconds=0.3)
+    database = await Database.connect(database_url, limits, pool_size=1)
+    yield Caller(Api(database), person.token, person.user_id)
+    await database.close()
+
+
+@pytest.mark.parametrize("field", ["content", "properties"])
+@pytest.mark.parametrize("beside", ["", '__type(name: "Page") { name }'])
+async def test_a_response_is_bounded_whatever_fills_it(person, frugal, field, beside):
+    await save(person, "Long", f"---\nkey: {'a' * 30_000}\n---\n")
+
+    async def asked(times):
+        aliases = " ".join(f"a{number}: {field}" for number in range(times))
+        return await frugal.send(f'{{ {beside} page(slug: "Long") {{ {aliases} }} }}')
+
+    assert "errors" not in await asked(3)
+    assert {e["extensions"]["code"] for e in (await asked(4))["errors"]} == {"LIMIT_EXCEEDED"}
+
+
+async def test_the_fields_after_a_slow_statement_name_the_same_cause(person, frugal):
+    async with person.api.database.admin() as db:
+        await db.execute("LOCK page_names")
+        response = await frugal.send('{ page(slug: "x") { id } node(id: "e_1") { id } }')
+    assert [e["extensions"]["code"] for e in response["errors"]] == ["LIMIT_EXCEEDED"] * 2
+
+
+async def test_a_connection_keeps_nothing_of_the_request_before(person, other, frugal):
+    listed = "{ entries { totalCount } }"
+    neighbour = Caller(frugal.api, other.token, other.user_id)
+    for count in range(1, 6):
+        assert (await neighbour.ask(listed))["totalCount"] == 0
+        await frugal.entry("Mine.")
+        assert (await frugal.ask(listed))["totalCount"] == count
+    assert await Caller(frugal.api, "odb_unknown", None).code(listed) == "UNAUTHENTICATED"
+    await frugal.ask(listed)
+    [fresh] = await frugal.api.database.run("SELECT caller() IS NULL, current_user = session_user")
+    assert all(fresh)
 
 
 async def test_fragments_may_be_nested_nearly_a_hundred_deep():

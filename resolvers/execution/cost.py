@@ -1,8 +1,9 @@
-"""The most that an operation can return, counted in objects, from its arguments alone."""
+"""The most that an operation can return, from its arguments alone, and what it did return."""
 
 from functools import cache
 
 from graph.errors import LimitExceeded
+from graph.limits import Limits
 from resolvers.execution.context import Arguments
 from resolvers.execution.plan import Field, Items, Leaf, Plan, Selection, Shape
 
@@ -50,3 +51,21 @@ def check_cost(plan: Plan, sizes: Sizes) -> None:
             f"The request could return {cost:,.0f} objects, and {plan.limits.cost:,} is the most."
             " Page sizes multiply: ask for smaller pages, or fewer levels of them."
         )
+
+
+def check_size(objects: int, characters: int, limits: Limits) -> None:
+    """The cost was an estimate, and knew nothing of the length of texts."""
+    if objects > limits.cost or characters > limits.response_characters:
+        raise LimitExceeded(
+            f"A response may hold {limits.cost:,} objects and"
+            f" {limits.response_characters:,} characters. Ask for smaller pages."
+        )
+
+
+def characters_in(value: object) -> int:
+    """About the length of its JSON, which is not built."""
+    if isinstance(value, dict):
+        return sum(len(key) + characters_in(each) for key, each in value.items())
+    if isinstance(value, list | tuple):
+        return sum(map(characters_in, value))
+    return len(value) if isinstance(value, str) else 1

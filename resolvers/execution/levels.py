@@ -18,6 +18,7 @@ from graphql.pyutils import is_iterable
 from graph.errors import LimitExceeded
 from graph.limits import Limits
 from resolvers.execution.context import Arguments, Context, Load
+from resolvers.execution.cost import characters_in, check_size
 from resolvers.execution.declarations import read_either
 from resolvers.execution.plan import Field, Items, Leaf, Objects, Shape
 
@@ -25,6 +26,7 @@ Out = dict[str, Any]
 Receiver = Callable[[list[Any]], None]
 
 LISTS = {list, tuple}
+_CONTAINERS = {dict, *LISTS}
 INTS = range(GRAPHQL_MIN_INT, GRAPHQL_MAX_INT + 1)
 # The classes seen so far whose instances are neither null nor a failure.
 _value_classes: set[type] = set()
@@ -87,13 +89,7 @@ class Levels:
             self.queue.clear()
 
     def _check_size(self, coming: int = 0) -> None:
-        """The cost was an estimate, and knew nothing of the length of texts."""
-        limits = self.limits
-        if self.objects + coming > limits.cost or self.characters > limits.response_characters:
-            raise LimitExceeded(
-                f"A response may hold {limits.cost:,} objects and"
-                f" {limits.response_characters:,} characters. Ask for smaller pages."
-            )
+        check_size(self.objects + coming, self.characters, self.limits)
 
     def _request(self, load: Load, arguments: Arguments, keys: list[Any], then: Receiver) -> None:
         batches = self.batches.setdefault(load, [])
@@ -219,6 +215,8 @@ class Levels:
         if type(shape) is Items:
             return self._complete_lists(shape, values, classes)
         assert type(shape) is Leaf
+        if not classes.isdisjoint(_CONTAINERS):
+            self.characters += sum(map(characters_in, values))
         if len(classes) == 1 and shape.ready in classes:
             if shape.ready is str:
                 self.characters += sum(map(len, values))

@@ -15,7 +15,7 @@ from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from graph.errors import BadInput, OceanError
 from graph.limits import Limits
 from resolvers.execution.context import Arguments, Context, Refused, Store
-from resolvers.execution.cost import Sizes, check_cost, sizes_of
+from resolvers.execution.cost import Sizes, characters_in, check_cost, check_size, sizes_of
 from resolvers.execution.documents import Operation, read_operation
 from resolvers.execution.errors import InvalidRequest, Response, field_errors
 from resolvers.execution.executor import PlannedExecutor, run_plan
@@ -126,6 +126,8 @@ class Runner:
             given = ((each.key, arguments[each.call]) for each in plan.root.fields)
             context.refused = {key: bound for key, bound in given if isinstance(bound, Refused)}
             result = await self._run_stock(context, operation, values)
+            if not plan.declared:
+                check_size(0, characters_in(result.data), self._limits)
         # Each write checks the caller, but a mutation may have got to none.
         await context.authenticate()
         if result.errors:
