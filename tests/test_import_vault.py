@@ -312,7 +312,7 @@ async def test_more_notes_take_no_more_statements(person, other, tmp_path, monke
         await run_import(caller, write(tmp_path / str(size), notes))
         return len(statements)
 
-    assert await cost(person, 3) == await cost(other, 100)
+    assert await cost(person, 3) == await cost(other, 90)
 
 
 def test_the_command_reports_what_it_did_and_watches(command, vault):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 from graph.extraction.names import category, entity_key
 from graph.extraction.vocabulary import pattern, straighten, words
@@ -118,6 +119,8 @@ class Reading:
     tentative: bool
 
 
+# Consolidation sets each memory against thirty neighbours, which are often the same.
+@lru_cache(maxsize=2_000)
 def read(statement: str) -> Reading:
     text = " ".join(straighten(unicodedata.normalize("NFC", statement)).split())
     for form, replacement in _REWORDINGS:

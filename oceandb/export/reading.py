@@ -1,6 +1,7 @@
 """Reads a workspace a few nodes at a time."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 from oceandb.client import Client
@@ -47,8 +48,17 @@ class Reader:
           links(direction: OUT, first: 100) {{ {_LINKS} }} ... on {kind} {{ {_FIELDS[kind]} }}
         }} }}"""
         remaining = iter(ids)
-        while batch := list(islice(remaining, _TEXTS_AT_ONCE)):
-            yield from filter(None, self._client.execute(document, {"ids": batch})["nodes"])
+
+        def read() -> list[Json | None]:
+            batch = list(islice(remaining, _TEXTS_AT_ONCE))
+            return self._client.execute(document, {"ids": batch})["nodes"] if batch else []
+
+        # The server reads the next batch while this one is written.
+        with ThreadPoolExecutor(1) as ahead:
+            coming = ahead.submit(read)
+            while nodes := coming.result():
+                coming = ahead.submit(read)
+                yield from filter(None, nodes)
 
     def links(self, node: Json) -> Iterator[Json]:
         """The edges of the links that start at a node, and that its own text does not make."""
