@@ -3,6 +3,7 @@
 import argparse
 import signal
 
+from bench import manual
 from bench.graph import measure, postgraphile, report, store
 
 
@@ -26,7 +27,7 @@ def main() -> None:
     def show(section: str, markdown: str) -> None:
         print(markdown, end="\n\n", flush=True)
         if options.publish:
-            report.publish(section, markdown)
+            manual.publish("performance.md", section, markdown)
 
     if options.part == "load":
         postgraphile.install()

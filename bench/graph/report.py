@@ -1,20 +1,15 @@
 """The results as Markdown tables and as a chart."""
 
 import math
-import os
-import platform
-import re
 import statistics
-from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 from bench.graph.bare_sql import TEXTBOOK_SECONDS
 from bench.graph.generate import LINKS_PER_NODE
 from bench.graph.workloads import PATH
+from bench.manual import DOCS, figure, machine, table
 
-PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
-CHART = PAGE.with_suffix(".svg")
+CHART = DOCS / "performance.svg"
 _CONTESTANTS = {
     "oceandb": ("OceanDB", "#0b6fb8"),
     "postgraphile": ("PostGraphile", "#e08a1e"),
@@ -28,19 +23,19 @@ def peers(results: dict[str, Any]) -> str:
     path = next(read for read in results["reads"] if read["name"] == PATH.name)
     textbook, megabytes = results["textbook"], results["megabytes"]
     unseen = [
-        [name, *(_figure(timings[each]["median_ms"]) for each in ("oceandb", "stock"))]
+        [name, *(figure(timings[each]["median_ms"]) for each in ("oceandb", "stock"))]
         for name, timings in results["unseen"].items()
     ]
     return "\n\n".join(
         [
-            f"{_size(results['nodes'])}, on {_machine()}. "
+            f"{_size(results['nodes'])}, on {machine()}. "
             f"The two-hop answer holds {results['two_hop_nodes']:.0f} nodes on average.",
             "Requests per second, 8 connections:",
             _comparison(results, 8, "per_second"),
             "Median latency in ms, 1 connection:",
             _comparison(results, 1, "median_ms"),
             "Median latency in ms of a document never seen before:",
-            _table(["Workload", "OceanDB", "Stock executor"], unseen),
+            table(["Workload", "OceanDB", "Stock executor"], unseen),
             f"A textbook recursive CTE takes a median of {textbook['median_ms']:.0f} ms to find a "
             f"path, {textbook['median_ms'] / path['timings'][1]['oceandb']['median_ms']:.0f} times "
             f"as long as `path` over HTTP. It was stopped at {TEXTBOOK_SECONDS} s on "
@@ -57,17 +52,10 @@ def growth(results: dict[str, Any]) -> str:
         rows.append(row := [_label(read)])
         for cases in (("usual", "tenfold"), ("alone", "beside")):
             before, after = (read["timings"][case]["median_ms"] for case in cases)
-            row += [_figure(before), _figure(after), f"**{after / before:.2f}×**"]
+            row += [figure(before), figure(after), f"**{after / before:.2f}×**"]
     sizes = [f"{results['nodes'] * times:,} nodes" for times in (1, 10)]
     head = ["Workload", *sizes, "Growth", "Small workspace alone", "Beside the large", "Growth"]
-    return f"Median latency in ms, 1 connection:\n\n{_table(head, rows)}"
-
-
-def publish(section: str, markdown: str) -> None:
-    """Replaces what stands between that section's two markers in the manual."""
-    marked = rf"(<!-- {section} -->\n).*?(<!-- /{section} -->)"
-    page = re.sub(marked, lambda m: f"{m[1]}{markdown}\n{m[2]}", PAGE.read_text(), flags=re.DOTALL)
-    PAGE.write_text(page)
+    return f"Median latency in ms, 1 connection:\n\n{table(head, rows)}"
 
 
 def chart(results: dict[str, Any]) -> str:
@@ -84,7 +72,7 @@ def chart(results: dict[str, Any]) -> str:
         for name, (_, colour) in _CONTESTANTS.items():
             length = width * rates[name] / max(rates.values())
             parts.append(_box(left, y, length, bar - 2, colour))
-            parts.append(_text(left + length + 5, y + bar - 4, _figure(rates[name])))
+            parts.append(_text(left + length + 5, y + bar - 4, figure(rates[name])))
             y += bar
         y += gap
     size = f'viewBox="0 0 740 {y}" font-family="sans-serif" font-size="12" fill="#1c2430"'
@@ -100,7 +88,7 @@ def _comparison(results: dict[str, Any], connections: int, measure: str) -> str:
 
     def row(workload: dict[str, Any]) -> list[str]:
         timings = workload["timings"][connections]
-        figures = [_figure(timings[n][measure]) if n in timings else "" for n in _CONTESTANTS]
+        figures = [figure(timings[n][measure]) if n in timings else "" for n in _CONTESTANTS]
         return [_label(workload), *figures, *(f"**{lead:.2f}×**" for lead in leads(timings))]
 
     # Workloads that share a number count as one.
@@ -113,34 +101,15 @@ def _comparison(results: dict[str, Any], connections: int, measure: str) -> str:
     ]
     mean = ["Geometric mean of 1 to 5", *[""] * len(_NAMES), *(f"**{m:.2f}×**" for m in means)]
     head = ["Workload", *_NAMES, "Lead over PostGraphile", "Lead over stock"]
-    return _table(head, [*map(row, reads), mean, *map(row, results["writes"])])
-
-
-def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    rule = ["---", *["---:"] * (len(head) - 1)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows])
+    return table(head, [*map(row, reads), mean, *map(row, results["writes"])])
 
 
 def _label(workload: dict[str, Any]) -> str:
     return f"{workload['number']}. {workload['name']}"
 
 
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
-
-
 def _size(nodes: int) -> str:
     return f"{nodes:,} nodes and {nodes * LINKS_PER_NODE:,} links"
-
-
-def _machine() -> str:
-    cpu_info = Path("/proc/cpuinfo")
-    model = cpu_info.exists() and re.search(r"model name\s*: (.*)", cpu_info.read_text())
-    gigabytes = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
-    return (
-        f"{os.cpu_count()} cores ({model[1] if model else platform.machine()}) with "
-        f"{gigabytes:.0f} GB of memory, {platform.system()} and Python {platform.python_version()}"
-    )
 
 
 def _text(x: float, y: float, words: str, style: str = "") -> str:

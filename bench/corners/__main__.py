@@ -1,0 +1,74 @@
+"""Times every feature at two sizes. docs/timings.md describes it."""
+
+import argparse
+import json
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import manual
+from bench.corners import agents, api, bulk, commands
+from bench.corners.rig import Cost, Rig
+
+_MOST_GROWTH = 12
+_PARTS = {
+    "load": bulk.load,
+    "transcript": bulk.long_transcript,
+    "jobs": bulk.jobs,
+    "keeping": bulk.keeping,
+    "agents": agents.measure,
+    "commands": commands.measure,
+    "api": api.measure,
+}
+
+
+def _measure(folder: Path, scale: int, parts: list[str]) -> dict[str, Cost]:
+    """With the costs that earlier runs in this folder measured, and this one does not."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rig, kept = Rig(folder, scale), folder / "costs.json"
+    if kept.exists():
+        rig.costs = {name: Cost(*cost) for name, cost in json.loads(kept.read_text()).items()}
+    try:
+        for part in parts:
+            _PARTS[part](rig)
+            kept.write_text(json.dumps(rig.costs))
+    finally:
+        rig.home.stop()
+    return rig.costs
+
+
+def _duration(seconds: float) -> str:
+    return f"{manual.figure(seconds)} s" if seconds >= 1 else f"{manual.figure(seconds * 1000)} ms"
+
+
+def _row(name: str, small: Cost, large: Cost) -> list[str]:
+    growth = f"{large.seconds / small.seconds:.1f}×"
+    peaks = zip(small.megabytes or (), large.megabytes or (), strict=True)
+    memory = ", ".join(f"{before:.0f} → {after:.0f}" for before, after in peaks)
+    return [name, _duration(small.seconds), _duration(large.seconds), growth, memory]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.corners", description=__doc__)
+    parser.add_argument("--parts", nargs="*", choices=list(_PARTS), default=list(_PARTS))
+    parser.add_argument("--keep", type=Path, help="keep the stores here, to run more parts later")
+    parser.add_argument("--scales", type=int, nargs="+", default=[1, 10], choices=[1, 10])
+    parser.add_argument("--publish", action="store_true", help="write the figures into docs/")
+    options = parser.parse_args()
+    # As Ctrl-C does, so that the servers and databases are stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory() as scratch:
+        root = (options.keep or Path(scratch)).absolute()
+        measured = [_measure(root / str(scale), scale, options.parts) for scale in options.scales]
+    small, large = measured[0], measured[-1]
+    header = ["", "Small", "Large", "Growth", "Peak MB: command, server"]
+    table = manual.table(header, [_row(name, small[name], large[name]) for name in small])
+    print(table)
+    if options.publish:
+        manual.publish("timings.md", "corners", f"On {manual.machine()}.\n\n{table}")
+    if steep := [n for n in small if large[n].seconds > _MOST_GROWTH * small[n].seconds]:
+        sys.exit(f"Grew more than {_MOST_GROWTH}×: {'; '.join(steep)}")
+
+
+main()
