@@ -59,11 +59,10 @@ CREATE TABLE nodes (
     retracted_with text COLLATE "C",
     -- For a memory of one client or agent: 'client:' or 'agent:', and the name.
     audience text COLLATE "C",
-    PRIMARY KEY (workspace_id, id)
+    -- Most nodes in an answer are asked only for their title, which this gives without the table.
+    -- A hash index on `id` is quicker for one node, but makes `id = ANY (...)` quadratic.
+    PRIMARY KEY (workspace_id, id) INCLUDE (title)
 );
--- Walks, search and recall look nodes up one by one, all over the table. A hash does that in less
--- than half the time of the key, with its many comparisons of text.
-CREATE INDEX nodes_by_hash ON nodes USING hash (id);
 CREATE INDEX nodes_by_state ON nodes (workspace_id, kind, state, occurred_at, id);
 CREATE INDEX nodes_by_project ON nodes (workspace_id, project_id, kind, occurred_at, id);
 CALL protect('nodes');
