@@ -53,7 +53,8 @@ DELETE FROM embedding_queue WHERE ctid = ANY (ARRAY(
         WHERE (q.workspace_id, q.model, q.apart, q.happened_at, q.id) = ($1, $2, $3, g.happened_at, g.id)
     )
     FROM unnest($4::timestamptz[], $5::bigint[]) AS g (happened_at, id)
-));
+))
+RETURNING true;
 
 -- name: set_passages_apart
 -- $1 workspace, $2 model, $3 nodes, $4 ordinals

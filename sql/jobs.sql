@@ -63,6 +63,10 @@ RETURNING true;
 -- name: resume_as_owner
 SELECT set_config('role', 'none', true);
 
+-- name: add_progress
+-- $1 workspace, $2 kind, $3 key, $4 how many more items it has finished
+UPDATE jobs SET progress = progress + $4 WHERE (workspace_id, kind, job_key) = ($1, $2, $3);
+
 -- name: complete_job
 -- Changes nothing if the lease has gone to another worker.
 -- $1 to $3 the job, $4 lease token, $5 the watermark at the claim, $6 seconds until it should run

@@ -4,8 +4,10 @@ Its key is the model's id. A node that the model refuses gets a job of its own, 
 node's id, so that it fails in plain sight and holds up nothing else.
 """
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from operator import itemgetter
+from typing import NamedTuple
 
 from pgvector import HalfVector
 
@@ -19,21 +21,61 @@ from graph.jobs import Again, Job, JobKind, Save
 from graph.queries import queries
 
 _BATCH = 128
+_BATCHES_AT_ONCE = 6
 _AS_READ = itemgetter("node_id", "ordinal", "kind", "title", "content")
+_Store = Callable[[], Awaitable[None]]
+
+
+class _Queue(NamedTuple):
+    workspace_id: str
+    model_id: int
+    # The node that was set apart, or nothing.
+    apart: str
 
 
 async def embed(db: Session, job: Job) -> Save:
+    """Each batch but the last is stored while the next is embedded. That needs no lease, since
+    storing a batch twice does no harm."""
+    number, _, apart = job.key.partition(" ")
+    queue = _Queue(job.workspace_id, int(number), apart)
+    batch: list[Row] = []
+    store: _Store | None = None
+    for _turn in range(_BATCHES_AT_ONCE):
+        in_use, unstored = await models.in_use(db), {row["id"] for row in batch}
+        queued = await db.fetch(queries.queued_passages, *queue, _BATCH + len(unstored))
+        await db.close()
+        batch = [row for row in queued if row["id"] not in unstored][:_BATCH]
+        storing = store and asyncio.create_task(_store_early(db, job, store))
+        try:
+            store = await _embedded(db, queue, in_use, batch)
+        finally:
+            if storing:
+                await storing
+        if len(batch) < _BATCH:
+            break
+
+    async def save() -> Again | None:
+        assert store
+        await store()
+        return Again(finished=_BATCH) if len(batch) == _BATCH else None
+
+    return save
+
+
+async def _store_early(db: Session, job: Job, store: _Store) -> None:
+    await db.write(store)
+    await db.database.run(queries.add_progress, job.workspace_id, job.kind, job.key, _BATCH)
+
+
+async def _embedded(
+    db: Session, queue: _Queue, in_use: Sequence[Model], batch: Sequence[Row]
+) -> _Store:
     if db.database.embedder is None:
         raise Unavailable("This worker has no embedding model.")
-    number, _, apart = job.key.partition(" ")
-    workspace_id, model_id = job.workspace_id, int(number)
-    in_use = await models.in_use(db)
-    queued = await db.fetch(queries.queued_passages, workspace_id, model_id, apart, _BATCH)
-    await db.close()
-
+    workspace_id, model_id, apart = queue
     made: list[tuple[Row, HalfVector]] = []
     refused: list[Row] = []
-    passages = [row for row in queued if row["content"] is not None and _text(row)]
+    passages = [row for row in batch if row["content"] is not None and _text(row)]
     for model, loaded in zip(in_use, db.database.embedder.load(in_use), strict=True):
         if model.id == model_id and passages:
             texts = [_text(row) for row in passages]
@@ -43,7 +85,10 @@ async def embed(db: Session, job: Job) -> Save:
             for dimensions in {vector.dimensions() for _, vector in made}:
                 await _check_dimensions(db.database, model, dimensions)
 
-    async def save() -> Again | None:
+    async def store() -> None:
+        times, ids = [row["happened_at"] for row in batch], [row["id"] for row in batch]
+        if not await db.fetch(queries.dequeue_passages, *queue, times, ids):
+            return  # Another worker has done them, or the model is retired.
         if made:
             rows = [(*_AS_READ(row), vector) for row, vector in made]
             await db.execute(
@@ -51,11 +96,8 @@ async def embed(db: Session, job: Job) -> Save:
             )
         if refused:
             await _set_apart(db, workspace_id, model_id, refused)
-        times, ids = [row["happened_at"] for row in queued], [row["id"] for row in queued]
-        await db.execute(queries.dequeue_passages, workspace_id, model_id, apart, times, ids)
-        return Again(finished=len(queued)) if len(queued) == _BATCH else None
 
-    return save
+    return store
 
 
 def _text(passage: Row) -> str:

@@ -88,9 +88,13 @@ async def test_a_backfill_shows_its_progress_and_lets_todays_write_go_first(owne
     first, endpoint.open = endpoint.open, type(endpoint.open)()
     first.set()
     await until(lambda: len(endpoint.requests) == 2)
-    [job] = await jobs_of(owner)
-    assert (job["status"], job["finished"], job["remaining"]) == ("RUNNING", 128, 173)
+
+    async def progressed():
+        return [job for job in await jobs_of(owner) if job["finished"]]
+
+    [job] = await until(progressed)
     endpoint.open.set()
+    assert (job["status"], job["finished"], job["remaining"]) == ("RUNNING", 128, 173)
     await working
     assert "old 299" in endpoint.requests[0]["input"]
     assert "today" in endpoint.requests[1]["input"]
