@@ -1,6 +1,7 @@
 """Times every feature at two sizes. docs/timings.md describes it."""
 
 import argparse
+import itertools
 import json
 import signal
 import sys
@@ -23,19 +24,22 @@ _PARTS = {
 }
 
 
-def _measure(folder: Path, scale: int, parts: list[str]) -> dict[str, Cost]:
+def _measure(root: Path, scales: list[int], parts: list[str]) -> list[dict[str, Cost]]:
     """With the costs that earlier runs in this folder measured, and this one does not."""
-    folder.mkdir(parents=True, exist_ok=True)
-    rig, kept = Rig(folder, scale), folder / "costs.json"
-    if kept.exists():
-        rig.costs = {name: Cost(*cost) for name, cost in json.loads(kept.read_text()).items()}
+    rigs = [Rig(root / str(scale), scale) for scale in scales]
+    for rig in rigs:
+        rig.folder.mkdir(parents=True, exist_ok=True)
+        if (kept := rig.folder / "costs.json").exists():
+            rig.costs = {name: Cost(*cost) for name, cost in json.loads(kept.read_text()).items()}
     try:
-        for part in parts:
+        # Part by part, since the machine's speed drifts.
+        for part, rig in itertools.product(parts, rigs):
             _PARTS[part](rig)
-            kept.write_text(json.dumps(rig.costs))
+            (rig.folder / "costs.json").write_text(json.dumps(rig.costs))
     finally:
-        rig.home.stop()
-    return rig.costs
+        for rig in rigs:
+            rig.home.stop()
+    return [rig.costs for rig in rigs]
 
 
 def _duration(seconds: float) -> str:
@@ -60,7 +64,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as scratch:
         root = (options.keep or Path(scratch)).absolute()
-        measured = [_measure(root / str(scale), scale, options.parts) for scale in options.scales]
+        measured = _measure(root, options.scales, options.parts)
     small, large = measured[0], measured[-1]
     header = ["", "Small", "Large", "Growth", "Peak MB: command, server"]
     table = manual.table(header, [_row(name, small[name], large[name]) for name in small])

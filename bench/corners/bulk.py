@@ -3,6 +3,7 @@
 import random
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from itertools import islice
@@ -66,7 +67,7 @@ def jobs(rig: Rig) -> None:
     """One worker does all that the imports queued. Each kind is timed from its start."""
     with (
         connect(rig.settings) as client,
-        subprocess.Popen([PROGRAM, "worker"], env=rig.environment) as worker,
+        subprocess.Popen([PROGRAM, "worker"], env=rig.environment, stdout=sys.stderr) as worker,
     ):
         started, ended = time.perf_counter(), dict[str, float]()
         try:

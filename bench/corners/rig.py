@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from oceandb.home import Home
 from oceandb.settings import Settings
@@ -54,24 +54,13 @@ class Rig:
         self.note(name, Cost(statistics.median(spans)))
         return result
 
-    def run(self, *arguments: object, variables: Mapping[str, str] | None = None) -> str:
-        return self._run(arguments, variables)[0]
-
-    def stream(
-        self, name: str, *arguments: object, variables: Mapping[str, str] | None = None
-    ) -> None:
-        """Times one long command, with its memory and the server's."""
-        server = Path("/proc", str(self.home.server().pid))
-        (server / "clear_refs").write_text("5")  # Forgets the peak so far.
-        started = time.perf_counter()
-        _, usage = self._run(arguments, variables)
-        seconds = time.perf_counter() - started
-        [peak] = re.findall(r"VmHWM:\s*(\d+)", (server / "status").read_text())
-        self.note(name, Cost(seconds, (usage.ru_maxrss / 1024, int(peak) / 1024)))
-
-    def _run(
-        self, arguments: tuple[object, ...], variables: Mapping[str, str] | None
-    ) -> tuple[str, Any]:
+    def run(
+        self,
+        *arguments: object,
+        variables: Mapping[str, str] | None = None,
+        meanwhile: Callable[[int], object] | None = None,
+    ) -> str:
+        """`meanwhile` is called with the command's process id, again and again."""
         with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
             process = subprocess.Popen(
                 [PROGRAM, *map(str, arguments)],
@@ -81,9 +70,29 @@ class Rig:
                 stdout=output,
                 stderr=errors,
             )
-            _, process.returncode, usage = os.wait4(process.pid, 0)
+            while meanwhile and process.poll() is None:
+                meanwhile(process.pid)
+                time.sleep(0.02)
+            failed = process.wait()
             for file in (output, errors):
                 file.seek(0)
-            if process.returncode:
+            if failed:
                 sys.exit(f"`oceandb {arguments[0]}` failed:\n{output.read()}{errors.read()}")
-            return output.read().strip(), usage
+            return output.read().strip()
+
+    def stream(
+        self, name: str, *arguments: object, variables: Mapping[str, str] | None = None
+    ) -> None:
+        """Times one long command, with its memory and the server's."""
+        server, peaks = self.home.server().pid, []
+        Path(f"/proc/{server}/clear_refs").write_text("5")  # Forgets the peak so far.
+        started = time.perf_counter()
+        self.run(*arguments, variables=variables, meanwhile=lambda pid: peaks.append(_peak(pid)))
+        # The first sample may be of this process, before it became the command.
+        self.note(name, Cost(time.perf_counter() - started, (max(peaks[1:]), _peak(server))))
+
+
+def _peak(pid: int) -> float:
+    """In MB. One that has just ended has none."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
