@@ -34,15 +34,16 @@ def _is_replaceable(path: Path) -> bool:
         return path.stat().st_size == 0
 
 
-def restore(settings: Settings, path: Path) -> Manifest:
-    """The next start gives the home a token of the restored first user, if it has none."""
+def restore(settings: Settings, path: Path) -> tuple[Manifest, list[str]]:
+    """With the tables left out. The next start gives the home a token of the restored first user,
+    if it has none."""
     require_administrator(settings)
     home = Home(settings)
     with archive.opened(path) as backup, home.claim():
         try:
             if not settings.database_url:
                 home.cluster.start()
-            asyncio.run(restoring.restore(settings.database_url or home.cluster.url(), backup))
+            url = settings.database_url or home.cluster.url()
+            return backup.manifest, asyncio.run(restoring.restore(url, backup))
         finally:
             home.cluster.stop()
-    return backup.manifest

@@ -16,6 +16,15 @@ WHERE (c.relnamespace, c.relowner) = (own.relnamespace, own.relowner) AND NOT EX
     SELECT FROM pg_depend d WHERE (d.classid, d.objid, d.deptype) = (c.tableoid, c.oid, 'e')
 );
 
+-- name: own_tables
+-- Before any migration, when there is no revision table to go by.
+SELECT c.oid::regclass::text FROM pg_class c
+WHERE c.relnamespace = 'public'::regnamespace AND pg_get_userbyid(c.relowner) = current_user
+  AND c.relkind IN ('r', 'p') AND NOT EXISTS (
+      SELECT FROM pg_depend d WHERE (d.classid, d.objid, d.deptype) = (c.tableoid, c.oid, 'e')
+  )
+ORDER BY 1;
+
 -- name: store_tables
 -- The tables with lasting rows, and the columns that are not computed from others.
 SELECT c.oid, c.relname::text AS name, c.oid::regclass::text AS quoted, ARRAY(
@@ -34,8 +43,8 @@ JOIN pg_sequences s ON s.schemaname = 'public' AND s.sequencename = c.relname
 WHERE c.relpersistence = 'p' AND s.last_value IS NOT NULL;
 
 -- name: set_sequence
--- $1 name, $2 the last value that it gave
-SELECT setval(format('public.%I', $1::text)::regclass, $2);
+-- Passes over one that the migrations did not make. $1 name, $2 the last value that it gave
+SELECT setval(to_regclass(format('public.%I', $1::text)), $2);
 
 -- name: store_objects
 -- Everything that the migrations made, as DROP names it.

@@ -24,7 +24,8 @@ _ROWS_WHEN_EMPTY = {
 }
 
 
-async def restore(url: str, backup: Backup) -> None:
+async def restore(url: str, backup: Backup) -> list[str]:
+    """Gives the tables that were left out: somebody's own, which no migration makes."""
     known = migrate.known_revisions()
     if backup.manifest.revision not in known:
         raise BadInput(
@@ -37,7 +38,7 @@ async def restore(url: str, backup: Backup) -> None:
         revision = await migrate.revision_of(guard)
         await migrate.prepare(guard)
         async with migrate.transaction(url) as (connection, upgrade_to):
-            await _restore(connection, upgrade_to, revision, backup)
+            return await _restore(connection, upgrade_to, revision, backup)
     except (asyncpg.PostgresError, asyncpg.InterfaceError) as error:
         raise Unavailable(f"The backup could not be restored: {error}") from error
     finally:
@@ -46,7 +47,7 @@ async def restore(url: str, backup: Backup) -> None:
 
 async def _restore(
     connection: Driver, upgrade_to: UpgradeTo, revision: str | None, backup: Backup
-) -> None:
+) -> list[str]:
     await connection.execute(queries.settle_for_copying)
     await connection.execute(queries.make_room_for_indexes)
     dropped: set[tuple[str, str]] = set()
@@ -55,6 +56,8 @@ async def _restore(
         await _require_empty(connection)
         await connection.execute(f"LOCK {await _tables(connection)}")
         await _require_empty(connection)
+    elif table := await connection.fetchval(queries.own_tables):
+        raise _shared_with(table)
     if revision and revision != backup.manifest.revision:
         await upgrade_to("head")
         dropped = await _objects(connection)
@@ -63,14 +66,19 @@ async def _restore(
             await connection.execute(f"DROP {kind} IF EXISTS {name} CASCADE")
 
     await upgrade_to(backup.manifest.revision)
-    await _load(connection, backup)
+    left_out = await _load(connection, backup)
     await upgrade_to("head")
     if foreign := dropped - await _objects(connection):
-        raise Conflict(
-            f"This database holds {min(foreign)[1]}, which OceanDB did not make. "
-            "Restore into a database of its own."
-        )
+        raise _shared_with(min(foreign)[1])
     await _resume(connection)
+    return left_out
+
+
+def _shared_with(name: str) -> Conflict:
+    return Conflict(
+        f"This database holds {name}, which OceanDB did not make. "
+        "Restore into a database of its own."
+    )
 
 
 async def _require_empty(connection: Driver) -> None:
@@ -93,13 +101,14 @@ async def _objects(connection: Driver) -> set[tuple[str, str]]:
     return {(row["kind"], row["name"]) for row in await connection.fetch(queries.store_objects)}
 
 
-async def _load(connection: Driver, backup: Backup) -> None:
+async def _load(connection: Driver, backup: Backup) -> list[str]:
     for index in await connection.fetch(queries.vector_indexes):
         await connection.execute(f"DROP INDEX {index['name']}")
     hindrances = await connection.fetch(queries.hindrances_to_loading)
     await connection.execute(";".join(each["lift"] for each in hindrances))
     await connection.execute(f"TRUNCATE {await _tables(connection)} RESTART IDENTITY")
-    for table in backup.manifest.tables:
+    made = {table["name"] for table in await connection.fetch(queries.store_tables)}
+    for table in (table for table in backup.manifest.tables if table.name in made):
         with backup.rows_of(table) as rows:
             status = await connection.copy_to_table(
                 table.name, schema_name="public", columns=table.columns, source=rows
@@ -109,6 +118,7 @@ async def _load(connection: Driver, backup: Backup) -> None:
     await connection.executemany(queries.set_sequence, backup.manifest.sequences.items())
     await connection.execute(f"ANALYZE {await _tables(connection)}")
     await connection.execute(";".join(each["return"] for each in hindrances))
+    return [table.name for table in backup.manifest.tables if table.name not in made]
 
 
 async def _resume(connection: Driver) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oceandb.cli.output import AsJson, report
+from oceandb.cli.output import AsJson, printable, report
 
 if TYPE_CHECKING:
     from graph.backups.archive import Manifest
@@ -35,8 +35,11 @@ def restore(
     from oceandb.settings import load_settings
 
     _clean_up_when_terminated()
-    manifest = backups.restore(load_settings(), file)
+    manifest, left_out = backups.restore(load_settings(), file)
     typer.echo(f"Restored {_contents(manifest)}, as of {manifest.taken_at:%Y-%m-%d %H:%M} UTC.")
+    if left_out:
+        names = printable(", ".join(left_out))
+        typer.echo(f"These tables are not OceanDB's, and stay in the backup alone: {names}.")
 
 
 def _clean_up_when_terminated() -> None:

@@ -63,7 +63,7 @@ async def save(url, path):
 
 async def restore(url, path):
     with archive.opened(path) as backup:
-        await restoring.restore(url, backup)
+        return await restoring.restore(url, backup)
 
 
 @asynccontextmanager
@@ -172,6 +172,21 @@ async def test_a_damaged_or_foreign_file_changes_nothing(original, new_database,
         with pytest.raises(Conflict, match="not empty"):
             await restore(url, original.path)
         assert await contents(url) == before
+
+
+async def test_tables_that_are_not_ours_are_neither_emptied_nor_in_the_way(
+    original, new_database, cluster, tmp_path
+):
+    await as_superuser(cluster, "CREATE DATABASE shop OWNER oceandb")
+    shop = cluster.url("shop")
+    await fetch(shop, "CREATE TABLE orders AS SELECT 1 AS number")
+    with pytest.raises(Conflict, match="orders"):
+        await restore(shop, original.path)
+    assert await fetch(shop, "TABLE orders") == [(1,)]
+
+    await migrate.upgrade(shop)
+    await fetch(shop, "ALTER TABLE orders ADD COLUMN id serial")
+    assert await restore(await new_database(), await save(shop, tmp_path / "s.zip")) == ["orders"]
 
 
 async def test_a_backup_amid_writes_is_one_moment(new_database, tmp_path):
