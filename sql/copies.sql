@@ -99,7 +99,8 @@ SELECT page_id, array_agg(project_id) AS project_ids FROM page_projects
 WHERE workspace_id = $1 AND page_id = ANY ($2) GROUP BY 1;
 
 -- name: run_to_copy
-SELECT external_id, agent, CASE WHEN title_given THEN title END AS title, started_at, finished_at
+SELECT external_id, author_id, agent, CASE WHEN title_given THEN title END AS title, started_at,
+       finished_at
 FROM agent_runs WHERE workspace_id = $1 AND run_id = $2;
 
 -- name: events_to_copy

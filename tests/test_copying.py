@@ -1,8 +1,11 @@
 """A copy carries what its preview shows, with its standing, and nothing else."""
 
+import asyncio
+
 import pytest
 
 from tests import belief
+from tests.serving.visitors import entries_locked
 from tests.sharing import COPY, PREVIEW, copy
 
 PROJECT = 'mutation { createProject(name: "Harbour") { id } }'
@@ -174,6 +177,45 @@ async def test_a_stale_node_stays_stale_and_an_erased_copy_stays_erased(person, 
 
     await person.ask(belief.ERASE, id=twin)
     assert (await copy(person, to=team, nodeIds=[conclusion]))["nodes"] == []
+
+
+async def test_erased_words_do_not_come_back_with_another_memory(person, team):
+    entry = await person.entry("The code is hush.")
+    one, another = [await belief.remember(person, said, (entry, "is hush")) for said in "AB"]
+    twin = (await copy(person, to=team, nodeIds=[one]))["ids"][one]
+    [claim] = (await belief.memory(person, twin, "claims { evidence { id } }"))["claims"]
+    await person.ask(belief.ERASE, id=claim["evidence"]["id"])
+
+    twin = (await copy(person, to=team, nodeIds=[another]))["ids"][another]
+    assert await belief.belief(person, twin) == "UNVERIFIED"
+    assert "hush" not in await all_text(person, team)
+
+
+async def test_two_peoples_runs_of_one_name_stay_two(person, other, team):
+    shared = await person.workspace(EDITOR=other)
+    named = {"externalId": "chat", "workspaceId": shared}
+    runs = [
+        (await belief.record(author, belief.run_input(said, **named)))[0]
+        for author, said in ((person, "Mine."), (other, "Theirs."))
+    ]
+    twins = (await copy(person, to=team, nodeIds=runs, wholeRuns=True))["ids"]
+    turns = "... on Run { events { nodes { content } } }"
+    assert [(await person.node(twins[run], turns))["events"]["nodes"] for run in runs] == [
+        [{"content": "Mine."}],
+        [{"content": "Theirs."}],
+    ]
+
+
+async def test_a_page_edited_while_it_is_copied_stays_behind(person, team, database_url):
+    chosen = [await person.entry("First."), await belief.save_page(person, "Berths", "Previewed.")]
+    wanted = {"to": team, "nodeIds": chosen}
+    digest = (await person.ask(PREVIEW, input=wanted))["digest"]
+    async with entries_locked(database_url) as until_blocked:
+        copying = asyncio.create_task(person.code(COPY, input=wanted, digest=digest))
+        await until_blocked(1)
+        edit = belief.save_page(person, "Berths", "Hush.", expectedVersion=1)
+        await asyncio.wait_for(edit, 10)
+    assert await copying == "CONFLICT"
 
 
 async def test_only_a_person_who_may_write_there_copies_what_they_previewed(

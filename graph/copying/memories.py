@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from graph import quotes
+from graph import nodes, quotes
+from graph.copying.plan import changed
 from graph.copying.twins import Twins
 from graph.database import Row
 from graph.entries import EntryDraft
@@ -26,6 +27,8 @@ async def copy(twins: Twins) -> list[tuple[str, str]]:
     for batch in twins.batches(memories):
         columns = [m["id"] for m in batch], [twins.project(m["project_id"]) for m in batch]
         rows = await db.fetch(queries.copy_memories, plan.source, plan.target, *columns)
+        if len(rows) < len(batch):
+            raise changed()
         twins.ids.update((row["id"], row["twin"]) for row in rows)
         documents = [
             index.Document(plan.target, m["twin"], NodeKind.MEMORY, [m["topic"]], [m["content"]])
@@ -40,8 +43,9 @@ async def copy(twins: Twins) -> list[tuple[str, str]]:
         cited = await _in_whole_sources(twins, batch)
         apart = [claim for claim in batch if claim["source_ref"] and claim["id"] not in cited]
         for claim, excerpt in zip(apart, await _excerpts(twins, apart, projects), strict=True):
-            cited[claim["id"]] = excerpt, 0, len(claim["quote"]), None
-            excerpts.append((claim["source_ref"], excerpt))
+            if excerpt:
+                cited[claim["id"]] = excerpt, 0, len(claim["quote"]), None
+                excerpts.append((claim["source_ref"], excerpt))
         await _add_claims(twins, batch, cited)
     copied = list({twins.ids[memory["id"]] for memory in memories})
     await claims.settle_losses(db, plan.target, copied)
@@ -62,15 +66,18 @@ async def _in_whole_sources(twins: Twins, batch: Sequence[Row]) -> dict[str, Cit
 
 async def _excerpts(
     twins: Twins, apart: Sequence[Row], projects: dict[str, str | None]
-) -> list[str]:
-    """One for each claim. Claims on the same words share one."""
+) -> list[str | None]:
+    """One for each claim, unless the target took it back. Claims on the same words share one."""
     target = twins.plan.target
     origins = [
         f"{claim['origin'].partition(':')[0]}:{text_hash(claim['quote'])[:16]}" for claim in apart
     ]
     rows = await twins.db.fetch(queries.copies_of_origins, target, origins)
-    standing = await twins.standing(row["node_id"] for row in rows)
-    held = {row["origin"]: row["node_id"] for row in rows if row["node_id"] in standing}
+    earlier = await nodes.by_ids(twins.db, [row["node_id"] for row in rows])
+    held: dict[str, str | None] = {
+        row["origin"]: node["id"] if node and not node["retracted"] else None
+        for row, node in zip(rows, earlier, strict=True)
+    }
     drafts = {
         origin: EntryDraft(
             claim["quote"],
@@ -94,7 +101,8 @@ async def _add_claims(twins: Twins, batch: Sequence[Row], cited: dict[str, Citat
     for claim in batch:
         node_id, *place = cited.get(claim["id"], (None,) * 4)
         kept = claim["confidence"], claim["source_type"]
-        values.append((twins.ids[claim["memory_id"]], *kept, node_id, claim["quote"], *place))
+        quote = claim["quote"] if node_id or not claim["source_ref"] else None
+        values.append((twins.ids[claim["memory_id"]], *kept, node_id, quote, *place))
     added = await db.fetch(queries.add_copied_claims, target, *zip(*values, strict=True))
 
     verdicts: list[tuple[str, str | None, bool]] = []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from graph import checks, nodes, projects, tags, workspaces
 from graph.database import Row, Session
-from graph.errors import BadInput, LimitExceeded
+from graph.errors import BadInput, Conflict, LimitExceeded
 from graph.nodes import NodeKind
 from graph.queries import queries
 
@@ -60,6 +60,13 @@ class Plan:
             self.tags,
         )
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def changed() -> Conflict:
+    """The source is not locked, so this can also come to light half way through."""
+    return Conflict(
+        "This is not what was previewed, or it has changed since. Preview it again.", field="digest"
+    )
 
 
 async def target_of(db: Session, selection: Selection) -> str:

@@ -9,7 +9,6 @@ from graph.copying.plan import Plan, Selection
 from graph.copying.twins import Twins
 from graph.database import Row, Session
 from graph.entries import EntryDraft
-from graph.errors import Conflict
 from graph.insights import InsightDraft
 from graph.links import LinkDraft, Rel
 from graph.nodes import NodeKind
@@ -19,6 +18,9 @@ from graph.staleness import Mark, Reason
 from graph.wiki import names, state, writing
 from graph.wiki.state import Page
 
+# Of each node, by its id.
+Versions = dict[str, int]
+
 
 async def copy(db: Session, selection: Selection, digest: str) -> tuple[Plan, dict[str, str]]:
     """What was copied, and the target's id for each node."""
@@ -27,10 +29,7 @@ async def copy(db: Session, selection: Selection, digest: str) -> tuple[Plan, di
     await staleness.lock(db, target)
     planned = await plan.make(db, selection)
     if planned.digest != digest:
-        raise Conflict(
-            "This is not what was previewed, or it has changed since. Preview it again.",
-            field="digest",
-        )
+        raise plan.changed()
 
     twins = Twins(db, planned)
     await _copy_projects(twins)
@@ -39,8 +38,8 @@ async def copy(db: Session, selection: Selection, digest: str) -> tuple[Plan, di
         (NodeKind.PAGE, _copy_pages),
         (NodeKind.INSIGHT, _copy_insights),
     ):
-        for batch in twins.batches([node["id"] for node in planned.of_kind(kind)]):
-            await write(twins, batch)
+        for batch in twins.batches(planned.of_kind(kind)):
+            await write(twins, {node["id"]: node["version"] for node in batch})
     for run in planned.of_kind(NodeKind.RUN):
         await _copy_run(twins, run)
     excerpts = await memories.copy(twins)
@@ -72,8 +71,8 @@ async def _copy_projects(twins: Twins) -> None:
         )
 
 
-async def _copy_entries(twins: Twins, ids: Sequence[str]) -> None:
-    rows = await twins.db.fetch(queries.entries_to_copy, twins.plan.source, ids)
+async def _copy_entries(twins: Twins, versions: Versions) -> None:
+    rows = await twins.db.fetch(queries.entries_to_copy, twins.plan.source, list(versions))
     drafts = [
         EntryDraft(
             **{key: row[key] for key in ("content", "title", "entry_type", "source", "agent")},
@@ -87,9 +86,11 @@ async def _copy_entries(twins: Twins, ids: Sequence[str]) -> None:
     twins.ids.update(zip((row["id"] for row in rows), await twins.add_entries(drafts), strict=True))
 
 
-async def _copy_pages(twins: Twins, ids: Sequence[str]) -> None:
+async def _copy_pages(twins: Twins, versions: Versions) -> None:
     db, source, target = twins.db, twins.plan.source, twins.plan.target
-    originals = await state.load(db, source, ids)
+    originals = await state.load(db, source, list(versions))
+    if {page_id: page.version for page_id, page in originals.items()} != versions:
+        raise plan.changed()
     written = await writing.write(db, target, [(None, _fresh(p)) for p in originals.values()])
     twins.ids.update(zip(originals, (page.id for page in written), strict=True))
     await tags.attach(db, target, {twins.ids[each]: twins.plan.tags[each] for each in originals})
@@ -116,8 +117,8 @@ def _fresh(page: Page) -> Page:
     )
 
 
-async def _copy_insights(twins: Twins, ids: Sequence[str]) -> None:
-    for row in await twins.db.fetch(queries.insights_to_copy, twins.plan.source, ids):
+async def _copy_insights(twins: Twins, versions: Versions) -> None:
+    for row in await twins.db.fetch(queries.insights_to_copy, twins.plan.source, list(versions)):
         said = row["title"], row["body"], row["kind"], row["source"]
         added = await insights.add(twins.db, InsightDraft(*said, twins.plan.target))
         twins.ids[row["id"]] = added["id"]
@@ -125,13 +126,17 @@ async def _copy_insights(twins: Twins, ids: Sequence[str]) -> None:
 
 async def _copy_run(twins: Twins, node: Row) -> None:
     db, source, target = twins.db, twins.plan.source, twins.plan.target
-    [run] = await db.fetch(queries.run_to_copy, source, node["id"])
+    run = await db.fetchrow(queries.run_to_copy, source, node["id"])
+    if run is None:
+        raise plan.changed()
+    # Copies are the caller's, and two people may have given their runs one name.
+    is_own = run["author_id"] == (await db.caller())["user_id"]
     for start in range(0, max(node["version"], 1), twins.batch_size):
         end = min(start + twins.batch_size, node["version"])
         rows = await db.fetch(queries.events_to_copy, source, node["id"], start, end)
         columns = "external_id", "role", "content", "actor", "occurred_at", "entry_type"
         draft = RunDraft(
-            run["external_id"],
+            run["external_id"] if is_own else node["origin"],
             run["agent"],
             [EventDraft(**{key: row[key] for key in columns}, tool=row["source"]) for row in rows],
             finished=run["finished_at"] is not None,
