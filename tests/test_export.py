@@ -62,6 +62,25 @@ async def test_a_vault_comes_out_as_it_went_in(served, ada, client, tmp_path):
     assert await pages(ada, second) == await pages(ada, first)
 
 
+@pytest.mark.parametrize(
+    ("written", "exported"),
+    [
+        (
+            "Tags:\n  - old\n# Why.\ndate: {{date}}\nsize: 1.10\n",
+            "# Why.\ndate: {{date}}\nsize: 1.10\ntags:\n- old\n- new\n",
+        ),
+        ('{"size": 2, "tags": ["old"]}\n', "size: 2\ntags:\n- old\n- new\n"),
+    ],
+)
+async def test_a_tag_added_by_hand_leaves_the_other_properties_alone(
+    ada, client, tmp_path, written, exported
+):
+    workspace, content = await ada.workspace(), f"---\n{written}---\nText."
+    await belief.save_page(ada, "Note", content, tags=["new"], workspaceId=workspace)
+    export(client, workspace, tmp_path)
+    assert texts(tmp_path) == {"Note.md": f"---\n{exported}---\nText."}
+
+
 async def test_pages_written_here_keep_their_titles_and_links_and_stay_inside(
     ada, client, tmp_path
 ):

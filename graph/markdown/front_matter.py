@@ -1,7 +1,7 @@
 """The YAML or JSON between a page's leading `---` lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import yaml
@@ -12,6 +12,7 @@ _MAX_DEPTH = 20
 _OPENING = re.compile(r"\ufeff?\s*+---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*\r?$\n?", re.MULTILINE)
 _BEFORE_KEY = re.compile(r"^(?=\w)", re.MULTILINE)
+_COMMENT = re.compile(r"^#.*\n", re.MULTILINE)
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
@@ -28,6 +29,18 @@ def read(text: str) -> tuple[dict[str, Any], int]:
     }
     # Prose between two horizontal rules is body.
     return properties, closing.end() if properties or not source.strip() else 0
+
+
+def without(text: str, keys: Collection[str]) -> str:
+    """The lines between the rules as they are written, but for the properties with these keys."""
+    opening, (_, body_start) = _OPENING.match(text), read(text)
+    closing = opening and body_start and _CLOSING.search(text, opening.end())
+    if not opening or not closing:
+        return ""
+    return "".join(
+        "".join(_COMMENT.findall(part)) if part.partition(":")[0].strip().lower() in keys else part
+        for part in _BEFORE_KEY.split(text[opening.end() : closing.start()])
+    )
 
 
 def texts(properties: dict[str, Any], *keys: str, separator: str | None = None) -> list[str]:

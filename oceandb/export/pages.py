@@ -17,12 +17,21 @@ def text(page: Json, vault: Vault, reader: Reader) -> str:
     path = str(vault.path_of(page))
     content = _with_working_links(page, path, vault)
     if missing := _missing_properties(page, path):
-        properties, body_start = front_matter.read(content)
-        kept = {key: value for key, value in properties.items() if key.lower() not in missing}
-        content = properties_block(kept | missing) + content[body_start:]
+        content = _with_properties(content, missing)
     if links := link_list(reader.links(page), vault):
         content = f"{content.rstrip()}\n\n{links}\n"
     return content
+
+
+def _with_properties(content: str, given: dict[str, Any]) -> str:
+    """The other lines stay as they are, unless they are JSON, to which no line can be added."""
+    properties, body_start = front_matter.read(content)
+    wanted = {key: value for key, value in properties.items() if key.lower() not in given} | given
+    lines = front_matter.without(content, given)
+    block = f"---\n{lines}{properties_block(given).removeprefix('---').lstrip()}"
+    if front_matter.read(block)[0] != wanted:
+        block = properties_block(wanted)
+    return block + content[body_start:]
 
 
 def _with_working_links(page: Json, path: str, vault: Vault) -> str:
