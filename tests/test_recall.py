@@ -134,6 +134,13 @@ async def test_tool_output_does_not_crowd_out_the_conversation(person):
     assert said in (await recalled(person, "webpack build", kinds=["ENTRY"]))[:2]
 
 
+async def test_tool_output_is_found_when_all_else_is_erased(person):
+    note = await person.entry("tide")
+    [output] = await record(person, "one", {"role": "TOOL", "content": "tide"})
+    await person.ask("mutation($id: ID!) { erase(id: $id) }", id=note)
+    assert await recalled(person, "tide", kinds=["ENTRY"]) == [output]
+
+
 async def test_a_filter_is_not_starved_by_what_it_leaves_out(person):
     project = (await person.ask('mutation { createProject(name: "Few") { id } }'))["id"]
     early = await person.entries(

@@ -29,9 +29,9 @@ BEGIN
         SELECT place, ln(1 + (nodes - least(holders, nodes) + 0.5) / (holders + 0.5))::float8 AS idf
         FROM generate_subscripts(terms, 1) place
         CROSS JOIN LATERAL (
-            SELECT sum(s.nodes) AS nodes, sum((
+            SELECT coalesce(sum(s.nodes), 0) AS nodes, coalesce(sum((
                 SELECT count(*) FROM node_terms t WHERE t.keys @> ARRAY[s.keys[place]]
-            )) AS holders
+            )), 0) AS holders
             FROM segments s WHERE s.sampled
         ) sample
     ), probes AS (
