@@ -15,7 +15,7 @@ from pgvector.asyncpg import register_vector
 
 from graph import errors
 from graph.limits import Limits
-from graph.lingering import Lingering
+from graph.lingering import WAIT_SECONDS, Lingering
 from graph.queries import queries
 from graph.turns import Turns
 
@@ -31,7 +31,6 @@ _NARROWED = re.compile(r"[^~]+(?:~w_[0-9a-f]+)+")
 _WRITE_TRIES = 6
 _WRITING_BETWEEN_STATISTICS_SECONDS = 0.05
 _SMALL_WRITES_BETWEEN_STATISTICS_SECONDS = 0.25
-_POOL_WAIT_SECONDS = 30
 _DRIVER_ERRORS = (
     asyncpg.PostgresError,
     asyncpg.InterfaceError,
@@ -73,11 +72,11 @@ def on_duplicate(error: errors.OceanError) -> Iterator[None]:
 
 
 class Database:
-    def __init__(self, pool: "asyncpg.Pool[Any]", limits: Limits) -> None:
+    def __init__(self, pool: "asyncpg.Pool[Any]", limits: Limits, pooled: bool) -> None:
         self.pool = pool
         self.limits = limits
         self.turns = Turns(pool.get_max_size(), limits.queue_seconds)
-        self.lingering = Lingering(pool)
+        self.lingering = Lingering(pool, pooled)
         # Without one, this process embeds nothing and recall goes by keywords.
         self.embedder: Embedder | None = None
         # How long a run that is not finished must have had no new event before it is read.
@@ -105,7 +104,7 @@ class Database:
             await pool
         except _DRIVER_ERRORS as error:
             raise _explained(error) from error
-        return cls(pool, limits or Limits())
+        return cls(pool, limits or Limits(), pooled)
 
     def session(self, token: str) -> "Session":
         """A secret may be followed by `~ID` for each workspace that is to be left out."""
@@ -137,8 +136,11 @@ class Database:
     async def run(self, query: str, *args: object) -> list[Row]:
         """One statement as the owner, committed at once: a frozen caller holds no lock."""
         try:
-            async with self.pool.acquire(timeout=_POOL_WAIT_SECONDS) as connection:
+            connection = await self.lingering.from_pool()
+            try:
                 rows: list[Row] = await connection.fetch(query, *args)
+            finally:
+                await self.pool.release(connection)
         except _DRIVER_ERRORS as error:
             raise _explained(error) from error
         return rows
@@ -248,7 +250,7 @@ class Session:
         self._at_rest = True
 
     async def close(self) -> None:
-        if self._at_rest and self._token_hash:
+        if self._at_rest and self._token_hash and self.database.lingering.allowed:
             self.database.lingering.leave(self._connection)
             self._connection, self._in_transaction, self._at_rest = None, False, False
             self._end_turn()
@@ -274,14 +276,11 @@ class Session:
     async def _acquire(self) -> None:
         turns, token = self.database.turns, self._token_hash
         if token and not turns.take_if_free(token):
-            async with asyncio.timeout(_POOL_WAIT_SECONDS):
+            async with asyncio.timeout(WAIT_SECONDS):
                 await turns.wait(token)
         try:
-            self._connection = self.database.lingering.take()
-            if self._connection is None:
-                # The pool's own timeout costs a task.
-                async with asyncio.timeout(_POOL_WAIT_SECONDS):
-                    self._connection = await self._pool.acquire()
+            lingering = self.database.lingering
+            self._connection = lingering.take() or await lingering.from_pool()
         except BaseException:
             self._end_turn()
             raise

@@ -13,16 +13,33 @@ from typing import Any
 import asyncpg
 
 _SECONDS = 0.01
+WAIT_SECONDS = 30
 
 
 class Lingering:
-    def __init__(self, pool: "asyncpg.Pool[Any]") -> None:
-        self._pool = pool
+    def __init__(self, pool: "asyncpg.Pool[Any]", pooled: bool) -> None:
+        self._pool, self._pooled = pool, pooled
+        self._waiting = 0
         self._left: deque[tuple[float, Any]] = deque()
         self._sweeper: asyncio.Task[None] | None = None
 
     def __len__(self) -> int:
         return len(self._left)
+
+    @property
+    def allowed(self) -> bool:
+        """Busy requests would keep a connection among themselves: from whoever waits at the pool,
+        and from a pooler's other clients, since it would never be seen idle."""
+        return not (self._waiting or self._pooled)
+
+    async def from_pool(self) -> Any:
+        self._waiting += 1
+        try:
+            # The pool's own timeout costs a task.
+            async with asyncio.timeout(WAIT_SECONDS):
+                return await self._pool.acquire()
+        finally:
+            self._waiting -= 1
 
     def leave(self, connection: Any) -> None:
         """It must have no statement under way, and nothing to commit."""

@@ -3,6 +3,8 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from graph.errors import Unavailable
 
@@ -21,6 +23,15 @@ class Turns:
     @property
     def waiting(self) -> int:
         return sum(map(len, self._lines.values()))
+
+    @asynccontextmanager
+    async def held(self, token: str) -> AsyncIterator[None]:
+        if not self.take_if_free(token):
+            await self.wait(token)
+        try:
+            yield
+        finally:
+            self.give_back(token)
 
     def take_if_free(self, token: str) -> bool:
         held = self._held.get(token, 0)

@@ -1,6 +1,7 @@
 """GraphQL over a WebSocket, by the protocol graphql-transport-ws."""
 
 import asyncio
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from graph.changes import Changes, Feed, Follower, Inbox
 from graph.errors import LimitExceeded, Unauthenticated, Unavailable
+from graph.turns import Turns
 from oceandb.server.admission import Admission
 from oceandb.server.graphql_http import Rejected, bearer_token, checked_request, decode
 from oceandb.server.patience import execute_or_stop, to_its_end
@@ -36,8 +38,9 @@ class GraphQLSockets:
         self.api, self.admission = api, admission
         self.feed = Feed(api.database)
         self.limits = api.database.limits
-        # One change wakes every subscriber. They must leave connections for other requests.
-        self.turns = asyncio.Semaphore(max(1, api.database.pool.get_max_size() // 3))
+        # One change wakes every subscriber. They must leave connections for other requests,
+        # and one user's must leave some for another's.
+        self.turns = Turns(max(2, api.database.pool.get_max_size() // 3), math.inf)
         # By user; under None, those that have not signed in yet.
         self._open: Counter[str | None] = Counter()
         # By user, the size of the messages whose operations are under way.
@@ -202,7 +205,7 @@ class _Connection:
     ) -> tuple[Prepared, Response]:
         """Each event has a session of its own, which checks the token again."""
         api = self._server.api
-        async with self._server.turns, api.database.session(self._token) as db:
+        async with self._server.turns.held(self._user_id), api.database.session(self._token) as db:
             context = Context(db, {"changes": changes})
             if prepared is None:
                 request = checked_request(payload)

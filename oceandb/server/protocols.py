@@ -1,6 +1,6 @@
 """Uvicorn's protocols, with bounds on what it keeps before and after the application sees it."""
 
-from asyncio import TimerHandle
+from asyncio import TimerHandle, Transport
 
 from uvicorn._types import ASGISendEvent
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -14,15 +14,19 @@ class Http(HttpToolsProtocol):
     _unfinished_bytes = 0
     _deadline: TimerHandle | None = None
 
-    def data_received(self, data: bytes) -> None:
+    def connection_made(self, transport: Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._expect_more()
+
+    def data_received(self, data: bytes | memoryview) -> None:
         self._unfinished_bytes += len(data)
         super().data_received(data)
         if self._unfinished_bytes and not self.transport.is_closing():
             limits = self.app_state["limits"]
             if self._unfinished_bytes > limits.header_bytes:
                 self.send_400_response(f"Headers may have {limits.header_bytes:,} bytes.")
-            elif not self._deadline:
-                self._deadline = self.loop.call_later(limits.stall_seconds, self.transport.close)
+            else:
+                self._expect_more()
 
     def on_headers_complete(self) -> None:
         self._settle()
@@ -39,6 +43,11 @@ class Http(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._settle()
         super().connection_lost(exc)
+
+    def _expect_more(self) -> None:
+        if not self._deadline:
+            seconds = self.app_state["limits"].stall_seconds
+            self._deadline = self.loop.call_later(seconds, self.transport.close)
 
     def _settle(self) -> None:
         self._unfinished_bytes = 0

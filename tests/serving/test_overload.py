@@ -120,6 +120,43 @@ async def test_a_standing_line_refuses_newcomers_and_another_token_goes_first(
     assert len(served) == 6
 
 
+async def test_busy_tokens_do_not_keep_the_pool_from_the_servers_own_work(
+    database_url, person, other
+):
+    database = await Database.connect(database_url, pool_size=1)
+    api, answered = Api(database), asyncio.Event()
+
+    async def keep_asking(caller):
+        while True:
+            await Caller(api, caller.token, caller.user_id).ask(VIEWER)
+            answered.set()
+
+    asking = [asyncio.create_task(keep_asking(caller)) for caller in (person, other) * 2]
+    try:
+        await answered.wait()
+        assert await asyncio.wait_for(database.run("SELECT true"), 10)
+    finally:
+        for task in asking:
+            task.cancel()
+        await asyncio.gather(*asking, return_exceptions=True)
+        await database.close()
+
+
+async def test_one_users_slow_sockets_do_not_hold_up_anothers(server, database_url, person, other):
+    await person.entry("Kept.")
+    async with (
+        signed_in(server, person) as first,
+        signed_in(server, person) as second,
+        signed_in(server, other) as neighbour,
+        entries_locked(database_url) as until_blocked,
+    ):
+        for socket in (first, second):
+            await socket.subscribe(ENTRIES)
+        await until_blocked(1)
+        await neighbour.subscribe(VIEWER)
+        assert await neighbour.value() == {"user": {"id": other.user_id}}
+
+
 async def test_hanging_up_stops_running_and_waiting_queries(server, database_url, person):
     await person.entry("Kept.")
     abandoned = 'requests_total{route="graphql",outcome="abandoned"}'
@@ -192,6 +229,7 @@ async def test_a_subscriber_that_stops_reading_is_dropped_and_so_are_unfinished_
     copies = " ".join(f"c{number}: content" for number in range(200))
     large = f"subscription {{ changes {{ node {{ ... on Entry {{ {copies} }} }} }} }}"
     unfinished = await Visitor.send(server, b"GET /livez HTTP/1.1\r\nHost: local")
+    silent = await Visitor.send(server, b"")
 
     async def held():
         return (await metrics(server))["buffered_bytes"] > 10**7
@@ -206,8 +244,9 @@ async def test_a_subscriber_that_stops_reading_is_dropped_and_so_are_unfinished_
         await asyncio.sleep(1.2)  # The server's last try at saying why.
         deaf.connection.transport.resume_reading()
         assert await deaf.closing() is None
-    assert await asyncio.wait_for(unfinished.reader.read(), 10) == b""
-    unfinished.hang_up()
+    for visitor in (unfinished, silent):
+        assert await asyncio.wait_for(visitor.reader.read(), 10) == b""
+        visitor.hang_up()
 
 
 async def test_stalled_clients_hold_no_connection_and_bounded_memory_for_a_while(
