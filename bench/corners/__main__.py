@@ -13,6 +13,7 @@ from bench.corners import agents, api, bulk, commands
 from bench.corners.rig import Cost, Rig
 
 _MOST_GROWTH = 12
+_MOST_MEMORY_GROWTH = 2
 _PARTS = {
     "load": bulk.load,
     "transcript": bulk.long_transcript,
@@ -53,6 +54,12 @@ def _row(name: str, small: Cost, large: Cost) -> list[str]:
     return [name, _duration(small.seconds), _duration(large.seconds), growth, memory]
 
 
+def _is_steep(small: Cost, large: Cost) -> bool:
+    peaks = zip(small.megabytes or (), large.megabytes or (), strict=True)
+    swells = any(after > _MOST_MEMORY_GROWTH * before for before, after in peaks)
+    return swells or large.seconds > _MOST_GROWTH * small.seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.corners", description=__doc__)
     parser.add_argument("--parts", nargs="*", choices=list(_PARTS), default=list(_PARTS))
@@ -71,8 +78,8 @@ def main() -> None:
     print(table)
     if options.publish:
         manual.publish("timings.md", "corners", f"On {manual.machine()}.\n\n{table}")
-    if steep := [n for n in small if large[n].seconds > _MOST_GROWTH * small[n].seconds]:
-        sys.exit(f"Grew more than {_MOST_GROWTH}×: {'; '.join(steep)}")
+    if steep := [name for name in small if _is_steep(small[name], large[name])]:
+        sys.exit(f"Grew too much: {'; '.join(steep)}")
 
 
 main()
