@@ -66,7 +66,6 @@ def trials(site: Site, limits: Limits) -> Iterator[Trial]:
         "brackets, past Python's stack",
         DEEPEST_NESTING,
         partial(_document, over_http, _bracketed),
-        words="nested too deeply",
     )
     yield Trial(
         "characters, oceandb query",

@@ -156,7 +156,8 @@ def decode(body: bytes, limits: Limits) -> Any:
     try:
         return json.loads(body.decode("utf-8-sig"))
     except RecursionError:
-        raise Rejected(400, LimitExceeded("The JSON is nested too deeply.")) from None
+        advice = f"The JSON is nested too deeply. Variables may be {limits.input_depth} deep."
+        raise Rejected(400, LimitExceeded(advice)) from None
     except ValueError as error:
         raise Rejected(400, BadInput(f"Send valid JSON in UTF-8. {error}")) from None
 

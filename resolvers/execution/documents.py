@@ -88,8 +88,14 @@ def _parse(text: str, limits: Limits) -> DocumentNode:
         return parse(text, max_lexical_tokens=limits.document_tokens)
     except GraphQLError as error:
         if isinstance(error, GraphQLSyntaxError) and error.description.endswith("Parsing aborted."):
+            if "nested too deeply" in error.description:
+                raise _too_many_brackets() from None
             raise LimitExceeded(f"{error.description} {advice}") from None
         raise InvalidRequest([error]) from None
+
+
+def _too_many_brackets() -> LimitExceeded:
+    return LimitExceeded(f"Brackets may be nested {DEEPEST_NESTING} deep. Flatten them.")
 
 
 def _check_tokens(document: DocumentNode, limits: Limits) -> None:
@@ -98,7 +104,7 @@ def _check_tokens(document: DocumentNode, limits: Limits) -> None:
         depth += BRACKETS.get(token.kind, 0)
         # The parser allows values nested more deeply than orjson can write them.
         if depth > DEEPEST_NESTING:
-            raise LimitExceeded(f"Brackets may be nested {DEEPEST_NESTING} deep. Flatten them.")
+            raise _too_many_brackets()
         if token.kind is TokenKind.NAME and token.end - token.start > limits.name_characters:
             raise name_too_long(limits)
         token = token.next

@@ -46,16 +46,16 @@ INTEGERS = range(-(2**63), 2**63)
 
 
 def coerce_variables(
-    schema: GraphQLSchema, operation: OperationDefinitionNode, given: dict[str, Any], limits: Limits
+    schema: GraphQLSchema, operation: OperationDefinitionNode, given: dict[str, Any]
 ) -> VariableValues:
-    _check_size(given, limits)
     variables = get_variable_values(schema, operation.variable_definitions or (), given, 20)
     if isinstance(variables, list):
         raise InvalidRequest(variables)
     return variables
 
 
-def _check_size(variables: dict[str, Any], limits: Limits) -> None:
+def count_values(variables: dict[str, Any], limits: Limits) -> int:
+    """Raises at the first limit that they pass."""
     level: list[Any] = [variables]
     count = 0
     for _ in range(limits.input_depth + 1):
@@ -78,7 +78,7 @@ def _check_size(variables: dict[str, Any], limits: Limits) -> None:
             if isinstance(value, (dict, list, tuple))
         ]
         if not level:
-            return
+            return count
     raise LimitExceeded(f"Variables may be nested {limits.input_depth} deep. Flatten them.")
 
 

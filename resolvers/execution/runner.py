@@ -3,8 +3,9 @@
 import asyncio
 import sys
 from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import strawberry
 from graphql import ExecutionResult, OperationType, default_field_resolver, default_type_resolver
@@ -19,7 +20,7 @@ from resolvers.execution.cost import Sizes, characters_in, check_cost, check_siz
 from resolvers.execution.documents import Operation, read_operation
 from resolvers.execution.errors import InvalidRequest, Response, field_errors
 from resolvers.execution.executor import PlannedExecutor, run_plan
-from resolvers.execution.inputs import coerce_variables
+from resolvers.execution.inputs import coerce_variables, count_values
 from resolvers.execution.plan import Plan
 
 CACHE_BYTES = 16 * 2**20
@@ -27,8 +28,11 @@ CACHE_BYTES = 16 * 2**20
 BYTES_PER_PART = 500
 # Reading a document this long costs far more than a thread and a round trip do.
 LONG_DOCUMENT = 10_000
+# And so does checking this many values of variables.
+MANY_VALUES = 10_000
 
 CacheKey = tuple[str, str | None]
+T = TypeVar("T")
 
 
 class WriteRefused(BadInput):
@@ -107,9 +111,13 @@ class Runner:
                     "This is a subscription. Send it over a WebSocket to /graphql, with the "
                     "protocol graphql-transport-ws."
                 )
-            values = coerce_variables(
-                self._schema, operation.definition, variables or {}, self._limits
-            )
+            given = variables or {}
+            if count_values(given, self._limits) < MANY_VALUES:
+                values = coerce_variables(self._schema, operation.definition, given)
+            else:
+                values = await _aside(
+                    context, coerce_variables, self._schema, operation.definition, given
+                )
             return Prepared(operation, values, *self._plan(key, known, values))
         except (OceanError, InvalidRequest):
             # What is wrong with a request tells of the schema.
@@ -137,8 +145,7 @@ class Runner:
     async def _read(self, context: Context, document: str, name: str | None) -> Operation:
         if len(document) < LONG_DOCUMENT:
             return read_operation(self._schema, document, name, self._limits)
-        await context.authenticate()
-        return await asyncio.to_thread(read_operation, self._schema, document, name, self._limits)
+        return await _aside(context, read_operation, self._schema, document, name, self._limits)
 
     def _plan(
         self, key: CacheKey, known: _Known, values: VariableValues
@@ -195,3 +202,9 @@ class Runner:
             await asyncio.wait(executor.background_futures)
         await context.finish_reads()
         return result
+
+
+async def _aside(context: Context, work: Callable[..., T], *arguments: Any) -> T:
+    """Long work is done only for a known caller, and in a thread, so that other requests go on."""
+    await context.authenticate()
+    return await asyncio.to_thread(work, *arguments)

@@ -1,5 +1,6 @@
 """Error codes, limits and the checks on input, on both executors."""
 
+import asyncio
 import gc
 import weakref
 
@@ -232,6 +233,14 @@ async def test_cost_follows_variables_defaults_and_list_lengths():
 )
 async def test_variables_past_a_limit_are_refused(api, extra):
     assert code(await api.execute(ECHO, {"notes": {"extra": extra}})) == "LIMIT_EXCEEDED"
+
+
+async def test_other_requests_go_on_while_many_variables_are_checked():
+    api = Toy()
+    long = asyncio.create_task(api.execute(ECHO, {"notes": [{"extra": 0}] * 20_000}))
+    assert "errors" not in await asyncio.create_task(api.execute("{ version }"))
+    assert not long.done()
+    assert "errors" not in await long
 
 
 async def test_a_response_with_too_much_text_is_refused_after_its_write():
