@@ -52,8 +52,11 @@ class Question(NamedTuple):
 
     def spelled_keys(self) -> list[tuple[str, str, int]]:
         """As `keys`, each with the link's own spelling of it."""
-        whole, name = names.spelling(self.target), names.spelling(split_target(self.target)[0])
-        return [(key, whole if fit == _WHOLE else name, fit) for key, fit in self.keys()]
+        name = names.spelling(split_target(self.target)[0])
+        return [
+            (key, names.spelling(self.target) if fit == _WHOLE else name, fit)
+            for key, fit in dict.fromkeys(self.keys())
+        ]
 
     def leaf(self) -> str | None:
         keys = names.asked_for(split_target(self.target)[0], self.folder, wiki=self.wiki)
