@@ -31,7 +31,15 @@ class CopiedNode:
     id: ID = column(description="The original's id. `node` reads its text.")
     kind: NodeKind = column(description="What it is.")
     title: str = column(description="Its title.")
+    statement: str | None = column(description="What it says, if it is a memory.")
     copy_id: ID | None = column(description="Its id in the target; null in a preview.")
+
+
+@strawberry.type(description="A project that a copy carries.")
+class CopiedProject:
+    name: str = column(description="Its name.")
+    repository: str | None = column(description="Its remote, if it has one.")
+    joins: ID | None = column("twin", description="The target's own project that it goes into.")
 
 
 @strawberry.type(description="All that a copy shows to the members of the target.")
@@ -43,7 +51,7 @@ class Copy:
     quotes: list[str] = column(description="The words that claims quote from what stays behind.")
     remarks: list[str] = column(description="The reasons of refuted claims, and notes on links.")
     links: int = column(description="How many links go, besides those of texts and claims.")
-    projects: list[str] = column(description="The names of the projects that go.")
+    projects: list[CopiedProject] = column(description="The chosen one, and those of memories.")
     tags: list[str] = column(description="The names of the tags that go.")
 
 
@@ -56,7 +64,7 @@ def _shown(planned: Plan, copies: Mapping[str, str]) -> Row:
     return {
         "digest": planned.digest,
         "nodes": [
-            {key: node[key] for key in ("id", "kind", "title")}
+            {key: node[key] for key in ("id", "kind", "title", "statement")}
             | {"copy_id": copies.get(node["id"])}
             for node in planned.new
         ],
@@ -65,7 +73,7 @@ def _shown(planned: Plan, copies: Mapping[str, str]) -> Row:
         "quotes": planned.quotes,
         "remarks": list(dict.fromkeys(filter(None, reasons + notes))),
         "links": len(planned.links),
-        "projects": [project["name"] for project in planned.projects],
+        "projects": planned.projects,
         "tags": sorted({name for names in planned.tags.values() for name in names}),
     }
 

@@ -1,6 +1,7 @@
 -- name: add_candidates
 -- Leaves out those whose words already back a memory, so that a second reading in other words
--- makes no second memory. Returns a row for each of the rest.
+-- makes no second memory. So are those of a copy, whose source may have taken them back.
+-- Returns a row for each of the rest.
 -- $1 workspace, $2 the cited entries joined by spaces, $3 and $4 the start and end of the first
 -- quote, $5 when each was said, $6 the candidates
 INSERT INTO candidates (workspace_id, id, cited, said_at, candidate)
@@ -11,6 +12,9 @@ WHERE (
     SELECT true FROM claims c
     WHERE c.workspace_id = $1 AND c.source_ref = split_part(g.cited, ' ', 1)
       AND c.quote_start < g.stop AND c.quote_end > g.start AND (c.wording IS NOT NULL OR NOT c.extracted)
+    LIMIT 1
+) IS NULL AND (
+    SELECT true FROM copies c WHERE c.workspace_id = $1 AND c.node_id = split_part(g.cited, ' ', 1)
     LIMIT 1
 ) IS NULL
 RETURNING id;

@@ -30,6 +30,7 @@ CROSS JOIN LATERAL (SELECT coalesce(
 -- name: nodes_to_copy
 -- `version` changes with what a copy would hold. $1 source, $2 target, $3 nodes
 SELECT n.id, n.kind, n.title, n.project_id, o.origin, t.twin, {{is_fit_to_copy}} AS fit,
+       (SELECT m.content FROM memory_items m WHERE m.workspace_id = $1 AND m.memory_id = n.id) AS statement,
        n.kind = 'page' AND is_generated($1, n.id) AS generated,
        (SELECT min(v.run_id) FROM run_events v
         WHERE v.workspace_id = $1 AND v.entry_id = n.id AND NOT v.replayed) AS run_id,
@@ -73,19 +74,22 @@ WHERE NOT l.from_text AND l.dst_id IN (SELECT unnest($2)) AND NOT (l.rel = 'deri
 ORDER BY l.id;
 
 -- name: projects_to_copy
--- Each with the project of the target that has its repository, or else its slug. A repository
--- that is a folder of someone's machine stays behind. $1 source, $2 target, $3 projects
-SELECT p.id, p.slug, p.name, p.description, p.color,
-       CASE WHEN NOT starts_with(p.repository, '/') THEN p.repository END AS repository,
-       coalesce(
-           (SELECT t.id FROM projects t WHERE t.workspace_id = $2 AND t.repository = p.repository),
-           (SELECT t.id FROM projects t WHERE t.workspace_id = $2 AND t.slug = p.slug)
-       ) AS twin
-FROM projects p WHERE p.workspace_id = $1 AND p.id = ANY ($3) ORDER BY p.id;
+-- Each with the project of the target that has its repository, or else its slug and no other
+-- remote. A repository that is a folder of someone's machine stays behind.
+-- $1 source, $2 target, $3 projects
+SELECT p.id, p.slug, p.name, p.description, p.color, remote AS repository, coalesce(
+    (SELECT t.id FROM projects t WHERE t.workspace_id = $2 AND t.repository = p.repository),
+    (SELECT t.id FROM projects t WHERE t.workspace_id = $2 AND t.slug = p.slug
+       AND (remote IS NULL OR coalesce(starts_with(t.repository, '/'), true)))
+) AS twin
+FROM projects p
+CROSS JOIN LATERAL (SELECT CASE WHEN NOT starts_with(p.repository, '/') THEN p.repository END) r (remote)
+WHERE p.workspace_id = $1 AND p.id = ANY ($3) ORDER BY p.id;
 
 -- name: add_copied_project
-INSERT INTO projects (workspace_id, slug, name, description, color, repository)
-VALUES ($1, $2, $3, $4, $5, $6) RETURNING id;
+-- No row means that another repository's project has the slug.
+INSERT INTO projects (workspace_id, slug, name, repository) VALUES ($1, $2, $3, $4)
+ON CONFLICT DO NOTHING RETURNING id;
 
 -- name: entries_to_copy
 SELECT id, title, content, entry_type, source, occurred_at, agent, project_id

@@ -5,7 +5,8 @@ INVITE = """mutation($workspace: ID!, $role: Role! = EDITOR, $note: String, $unt
     secret invitation { id expiresAt }
   }
 }"""
-_SHOWN = "digest nodes { id kind copyId } skipped claims quotes remarks links projects tags"
+_SHOWN = """digest nodes { id kind copyId } skipped claims quotes remarks links tags
+  projects { name joins }"""
 PREVIEW = f"query($input: CopyInput!) {{ copyPreview(input: $input) {{ {_SHOWN} }} }}"
 COPY = f"""mutation($input: CopyInput!, $digest: String!) {{
   copy(input: $input, digest: $digest) {{ {_SHOWN} }}

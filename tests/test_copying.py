@@ -9,6 +9,11 @@ from tests.serving.visitors import entries_locked
 from tests.sharing import COPY, PREVIEW, copy
 
 PROJECT = 'mutation { createProject(name: "Harbour") { id } }'
+OPEN_PROJECT = """mutation($remote: String!, $workspace: ID) {
+  openProject(repository: $remote, workspaceId: $workspace) { id }
+}"""
+MEMORIES = "query($f: Filter) { memories(filter: $f) { nodes { id content } } }"
+EXTRACT_AGAIN = "mutation($id: ID!) { extractAgain(runId: $id) { id } }"
 CLAIMS = """belief scope project { name } claims {
   status quote refutation evidence { ... on Entry { content run { id } } ... on Page { version } }
 }"""
@@ -157,6 +162,58 @@ async def test_the_pipeline_finds_nothing_new_in_a_copy(person, team, project, w
     assert (theirs["memories"], theirs["pages"]) == (mine["memories"], mine["pages"])
 
 
+async def test_what_was_taken_back_does_not_come_out_of_a_copied_run(person, team, project, drain):
+    said = {
+        "Redis": "We decided to use Redis for the session cache.",
+        "Mondays": "Never deploy the ledger on Mondays.",
+        "Terraform": "We use Terraform for provisioning.",
+        "20": "Our pool size is 20.",
+        "linter": "Always run the linter before committing.",
+    }
+    given = belief.run_input(*said.values(), projectId=project, finished=True)
+    run, _ = await belief.record(person, given)
+    await drain(person)
+
+    async def current(**only):
+        found = await person.ask(MEMORIES, f={"allScopes": True, **only})
+        return {memory["content"]: memory["id"] for memory in found["nodes"]}
+
+    made = await current()
+    ids = {word: made[content] for word in said for content in made if word in content}
+    await person.ask(belief.RETRACT, id=ids["Redis"])
+    await person.ask(belief.REFUTE, id=(await belief.claims(person, ids["Mondays"]))[0])
+    await person.ask(belief.ERASE, id=ids["Terraform"])
+    await belief.remember(person, "Our pool size is 50.", supersedes=ids["20"])
+    standing = set(await current())
+    assert len(standing) == 2
+
+    done = await copy(person, to=team, projectId=project, wholeRuns=True)
+    await drain(person)
+    await person.ask(EXTRACT_AGAIN, id=done["ids"][run])
+    await drain(person)
+    assert set(await current(workspaceId=team)) == standing
+    assert (await person.node(done["ids"][run], "... on Run { runSummary { summary } }"))[
+        "runSummary"
+    ]
+
+
+async def test_repositories_that_only_share_a_name_stay_apart(person, team):
+    async def opened(owner, **where):
+        return (await person.ask(OPEN_PROJECT, remote=f"example.com/{owner}/api", **where))["id"]
+
+    theirs, mine = await opened("team", workspace=team), await opened("me")
+    scoped = {"scope": "PROJECT", "scopeKey": mine}
+    went_to = []
+    for said in ("We use MongoDB.", "We ship weekly."):
+        memory = await belief.remember(person, said, **scoped)
+        done = await copy(person, to=team, nodeIds=[memory])
+        went_to.append(await belief.memory(person, done["ids"][memory], "project { id }"))
+    twin = await opened("me", workspace=team)
+    assert twin != theirs
+    assert went_to == [{"project": {"id": twin}}] * 2
+    assert done["projects"] == [{"name": "api", "joins": twin}]
+
+
 async def test_a_fact_that_the_target_holds_gains_the_evidence(person, team):
     theirs = await belief.remember(person, "Deploys need two reviews.", workspaceId=team)
     _, mine = await belief.inferred(person, "Deploys need two reviews.")
@@ -238,7 +295,9 @@ async def test_the_command_previews_and_copies_only_when_told(served, ada):
     await talk(ada, (await ada.ask(PROJECT))["id"])
     arguments = "copy", "--project", "harbour", "--to", "team"
     preview = served.command(*arguments, token=ada.token).stdout
-    assert '"ship on Tuesdays"' in preview
+    assert all(
+        f'"{text}"' in preview for text in ("Ships Tuesdays.", "ship on Tuesdays", "Harbour")
+    )
     assert (await counts(ada, team))["memories"]["totalCount"] == 0
     served.command(*arguments, "--yes", token=ada.token)
     assert (await counts(ada, team))["memories"]["totalCount"] == 1

@@ -56,7 +56,7 @@ class Plan:
             [(node["id"], node["version"]) for node in self.new],
             [(claim["id"], claim["status"], claim["refutation"]) for claim in self.claims],
             [(link["id"], link["note"]) for link in self.links],
-            [(project["name"], project["description"]) for project in self.projects],
+            [(p["name"], p["description"], p["repository"], p["twin"]) for p in self.projects],
             self.tags,
         )
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

@@ -38,7 +38,7 @@ class Twins:
         await self.db.execute(queries.note_copies, self.plan.target, origins, copies)
 
     async def add_entries(self, drafts: Sequence[EntryDraft]) -> list[str]:
-        """Extraction does not read them: it would put their words in the caller's mouth."""
+        """Extraction need not read them: a copy yields no memory."""
         ids = [entry["id"] for entry in await entries.add(self.db, drafts)]
         writer = (await self.db.caller())["user_id"]
         await self.db.execute(queries.mark_notes_read, self.plan.target, writer, ids)

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 
-from graph import insights, links, quotes, runs, staleness, tags
+from graph import insights, links, projects, quotes, repositories, runs, staleness, tags
 from graph.copying import memories, plan
 from graph.copying.plan import Plan, Selection
 from graph.copying.twins import Twins
@@ -57,18 +57,21 @@ async def copy(db: Session, selection: Selection, digest: str) -> tuple[Plan, di
 
 async def _copy_projects(twins: Twins) -> None:
     for project in twins.plan.projects:
-        # One that only gives a memory its scope brings nothing but its name.
-        chosen = project["id"] == twins.plan.project_id
-        details = (
-            project[key] if chosen else None for key in ("description", "color", "repository")
-        )
-        twins.ids[project["id"]] = project["twin"] or await twins.db.fetchval(
-            queries.add_copied_project,
-            twins.plan.target,
-            project["slug"],
-            project["name"],
-            *details,
-        )
+        twins.ids[project["id"]] = project["twin"] or await _add_project(twins, project)
+
+
+async def _add_project(twins: Twins, project: Row) -> str:
+    db, target, remote = twins.db, twins.plan.target, project["repository"]
+    added: str | None = await db.fetchval(
+        queries.add_copied_project, target, project["slug"], project["name"], remote
+    )
+    if not (added or remote):
+        raise plan.changed()
+    twin = added or await repositories.project_of(db, target, remote)
+    # One that only gives a memory its scope brings no more than its name and remote.
+    if project["id"] == twins.plan.project_id:
+        await projects.update(db, twin, None, project["description"], project["color"], None)
+    return twin
 
 
 async def _copy_entries(twins: Twins, versions: Versions) -> None:

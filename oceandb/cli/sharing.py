@@ -32,7 +32,8 @@ _PROJECTS = """query ($slug: String) {
   }
 }"""
 _PREVIEW = """query ($input: CopyInput!) { copyPreview(input: $input) {
-  digest nodes { id kind title } skipped claims quotes remarks links projects tags
+  digest nodes { id kind title statement } skipped claims quotes remarks links tags
+  projects { name repository joins }
 } }"""
 _COPY = """mutation ($input: CopyInput!, $digest: String!) {
   copy(input: $input, digest: $digest) { digest }
@@ -179,9 +180,17 @@ def _only_project(slug: str, found: list[Json], target: str) -> str:
 
 def _preview_lines(preview: Json) -> list[str]:
     lines = [
-        f"{n['kind'].lower():8}{n['id']}  {quoted(n['title'], None)}" for n in preview["nodes"]
+        f"{node['kind'].lower():8}{node['id']}  {_texts(node['title'], node['statement'])}"
+        for node in preview["nodes"]
     ]
-    for kind in ("quote", "remark", "project", "tag"):
+    for project in preview["projects"]:
+        joins = "  joins the one that is there" if project["joins"] else ""
+        lines.append(f"project {_texts(project['name'], project['repository'])}{joins}")
+    for kind in ("quote", "remark", "tag"):
         lines += [f"{kind:8}{quoted(text, None)}" for text in preview[f"{kind}s"]]
     counts = "claims: {claims:,}, links: {links:,}. Copied before: {skipped:,}.".format(**preview)
     return [*lines, f"New nodes: {len(preview['nodes']):,}, {counts}"]
+
+
+def _texts(*texts: str | None) -> str:
+    return "  ".join(quoted(text, None) for text in texts if text)
