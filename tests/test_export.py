@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from graph.errors import Conflict
+from graph.errors import Conflict, Unavailable
 from graph.markdown import front_matter
 from oceandb.client import Client
 from oceandb.export import export
@@ -102,6 +102,40 @@ async def test_pages_written_here_keep_their_titles_and_links_and_stay_inside(
     assert all(re.fullmatch(r"deep/out/[^./][^/]*\.md", path) for path in texts(tmp_path))
     fields = "title", "summary", "aliases", "tags", "links"
     assert await pages(ada, second, *fields) == await pages(ada, first, *fields)
+
+
+@pytest.mark.parametrize("ending", ["```sh\nls", "~~~~\n```", "%% aside", "<!-- aside"])
+async def test_a_link_made_by_hand_survives_an_open_block_and_an_odd_file_name(
+    ada, client, tmp_path, ending
+):
+    first, second = await ada.workspace(), await ada.workspace()
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "a|b [c].md").write_text("Text.")
+    bring_in(client, tmp_path / "in", first)
+    odd = await ada.ask('query($w: ID) { page(slug: "a-b-c", workspaceId: $w) { id } }', w=first)
+    page = await belief.save_page(ada, "Open", f"Text.\n\n{ending}", workspaceId=first)
+    await ada.link(page, "PART_OF", odd["id"])
+
+    export(client, first, tmp_path / "out")
+    bring_in(client, tmp_path / "out", second)
+    assert await pages(ada, second, "title", "links") == await pages(ada, first, "title", "links")
+
+
+async def test_an_export_that_fails_leaves_nothing_and_can_be_run_again(served, ada, tmp_path):
+    workspace = await ada.workspace()
+    await belief.save_page(ada, "Berths", "Text.", workspaceId=workspace)
+
+    class CutOff(Client):
+        def post(self, *request):
+            if any(tmp_path.rglob("*.md")):
+                raise Unavailable("The line is down.")
+            return super().post(*request)
+
+    with CutOff(served.url, ada.token) as failing, pytest.raises(Unavailable):
+        export(failing, workspace, tmp_path)
+    assert list(tmp_path.iterdir()) == []
+    with Client(served.url, ada.token) as client:
+        assert export(client, workspace, tmp_path) == {"pages": 1}
 
 
 async def test_memories_show_their_status_and_lead_to_their_evidence(ada, client, tmp_path):

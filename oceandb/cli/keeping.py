@@ -63,6 +63,7 @@ def export(
     from oceandb.settings import load_settings
     from oceandb.workspaces import pick_workspace
 
+    _clean_up_when_terminated()
     with connect(load_settings()) as client:
         viewer = client.execute(_WORKSPACES)["viewer"]
         mine = viewer["workspaces"]

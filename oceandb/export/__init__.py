@@ -7,13 +7,17 @@ from pathlib import Path
 from oceandb.client import Client
 from oceandb.export import notes, pages
 from oceandb.export.reading import Reader
-from oceandb.export.vault import Vault
+from oceandb.export.vault import Vault, new_vault
 from oceandb.rendering import Json
 
 
 def export(client: Client, workspace_id: str, folder: Path) -> Counter[str]:
     """How many files of each kind were written. Only the pages' names are held in memory."""
-    reader, vault = Reader(client, workspace_id), Vault(folder)
+    with new_vault(folder) as vault:
+        return _write(Reader(client, workspace_id), vault)
+
+
+def _write(reader: Reader, vault: Vault) -> Counter[str]:
     for page in _notes_first(reader):
         vault.place(page)
     vault.choose_own_folder()
@@ -31,7 +35,6 @@ def export(client: Client, workspace_id: str, folder: Path) -> Counter[str]:
         for node in reader.details(reader.ids(listing), kind):
             vault.add(node, lines(node, vault, reader))
             written[listing] += 1
-    vault.close()
     return written
 
 

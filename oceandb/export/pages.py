@@ -1,15 +1,16 @@
 """A page as a note. Its text stays as it is, unless a new import of it would lose something."""
 
 import posixpath
+import re
 from typing import Any
 
 from graph import markdown, tags
 from graph.markdown import front_matter
-from graph.wiki import names, state, vaults
+from graph.wiki import state, vaults
 from graph.wiki.resolution import Question
 from oceandb.export.notes import link_list, properties_block
 from oceandb.export.reading import Reader
-from oceandb.export.vault import Vault
+from oceandb.export.vault import Vault, link_name
 from oceandb.rendering import Json
 
 
@@ -19,7 +20,18 @@ def text(page: Json, vault: Vault, reader: Reader) -> str:
     if missing := _missing_properties(page, path):
         content = _with_properties(content, missing)
     if links := link_list(reader.links(page), vault):
-        content = f"{content.rstrip()}\n\n{links}\n"
+        content = f"{_closed(content.rstrip())}\n\n{links}\n"
+    return content
+
+
+def _closed(content: str) -> str:
+    """With the end of any code block or comment that would swallow what follows."""
+    fences = sorted(re.findall("`{3,}|~{3,}", content), key=len)
+    longest = {fence[0]: fence for fence in fences}.values()
+    for end in ("", *longest, "%%", "-->"):
+        closed = f"{content}\n{end}".rstrip()
+        if any(link.start > len(closed) for link in markdown.scan(f"{closed}\n\n[[x]]").references):
+            return closed
     return content
 
 
@@ -50,7 +62,7 @@ def _with_working_links(page: Json, path: str, vault: Vault) -> str:
         anchor = f"#{link['anchor']}" if link["anchor"] else ""
         in_table = content.startswith("|", content.rfind("\n", 0, start) + 1)
         label = " ".join((link["label"] or link["target"]).replace("]", " ").split())
-        inside = (f"{names.without_extension(target)}{anchor}", label)
+        inside = (f"{link_name(target)}{anchor}", label)
         joined = ("\\|" if in_table else "|").join(dict.fromkeys(inside))
         parts += [content[done:start], f"{'!' * link['embed']}[[{joined}]]"]
         done = end

@@ -3,10 +3,12 @@
 import itertools
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from graph.errors import Conflict
+from graph.errors import Conflict, Unavailable
 from graph.markdown import front_matter
 from graph.wiki import names
 from graph.wiki.names import Rank
@@ -23,13 +25,27 @@ _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 _FOLDERS = {"Memory": "Memories", "Entry": "Entries", "Insight": "Insights", "Run": "Runs"}
 
 
+@contextmanager
+def new_vault(folder: Path) -> Iterator["Vault"]:
+    """Written in a hidden folder and moved up at the end, so that no part passes for the whole."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Conflict(f"{folder} is not an empty folder. Export to a new one.")
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".exporting-", dir=folder) as draft:
+            vault = Vault(Path(draft))
+            yield vault
+            vault.close()
+            for each in list(Path(draft).iterdir()):
+                each.rename(folder / each.name)
+    except OSError as error:
+        raise Unavailable(f"Cannot export to {folder}: {error.strerror}.") from error
+
+
 class Vault:
     """Every file is created anew, so that nothing is ever overwritten."""
 
     def __init__(self, folder: Path) -> None:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise Conflict(f"{folder} is not an empty folder. Export to a new one.")
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / ".obsidian").mkdir()
         self._folder = folder
         self._own_folder = "OceanDB"
@@ -55,7 +71,7 @@ class Vault:
             if suffix:
                 folders = []  # A file has the name of one of them.
         else:
-            raise Conflict(f"Cannot create {self._folder / path}. Export to a new folder.")
+            raise Conflict(f"Cannot create {path}. Rename the page {page['id']}.")
 
         self._paths[page["id"]] = path
         self._unfilled.add(page["id"])
@@ -98,7 +114,7 @@ class Vault:
         if path is None:
             return label
         block = f"#{block_id(node)}" if run else ""
-        return f"[[{names.without_extension(path)}{block}|{label}]]"
+        return f"[[{link_name(path)}{block}|{label}]]"
 
     def leads_to(self, question: Question, path: str, *, by_file_name: bool) -> bool:
         """Whether a link would find that file. Obsidian goes by file names alone."""
@@ -126,6 +142,12 @@ class Vault:
         """Removes the files of pages that were erased meanwhile."""
         for page_id in self._unfilled:
             (self._folder / self._paths[page_id]).unlink()
+
+
+def link_name(path: str) -> str:
+    """A note from outside Obsidian may have a name that would end a wikilink."""
+    name = names.without_extension(path)
+    return names.slugify(name) if re.search(r"[\[\]|]", name) else name
 
 
 def block_id(event: Json) -> str:
