@@ -2,8 +2,8 @@
 
 import asyncio
 import getpass
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -30,19 +30,30 @@ def require_administrator(settings: Settings) -> None:
         )
 
 
-def existing_database(settings: Settings) -> str:
-    """The owner's URL. A mistaken OCEANDB_HOME is an error, rather than a new, empty store."""
-    if settings.database_url:
-        return settings.database_url
+@contextmanager
+def existing_database(settings: Settings) -> Iterator[str]:
+    """The owner's URL. It starts no server, which would migrate the store or make an empty one."""
     home = Home(settings)
+    if settings.database_url:
+        yield settings.database_url
+    elif home.folder.exists() and (lock := home.claim_if_free()):
+        with lock:
+            _require_store(home)
+            with home.cluster.started() as url:
+                yield url
+    else:
+        _require_store(home)
+        # A request keeps a background server from leaving soon, with its database.
+        with connect(settings) as client:
+            client.request("{ __typename }")
+        yield home.server().database_url
+
+
+def _require_store(home: Home) -> None:
     if not home.has_store():
         raise NotFound(
             f"There is no store in {home.folder}. Check OCEANDB_HOME, or run `oceandb serve`."
         )
-    # A request keeps a background server from leaving soon, with its database.
-    with connect(settings) as client:
-        client.request("{ __typename }")
-    return home.server().database_url
 
 
 def administer(settings: Settings, work: Callable[[Session], Awaitable[T]]) -> T:
@@ -72,13 +83,26 @@ async def issue_token(
     db: Session, user_name: str | None, draft: TokenDraft, workspaces: Sequence[str] = ()
 ) -> Row:
     """A token of the named user or else the first, limited to any `workspaces` (slugs or ids)."""
-    user = await accounts.user_named(db, user_name)
-    if user is None:
-        raise NotFound(f"No user is called {user_name}. Create one with `oceandb user add`.")
+    user = await _user(db, user_name)
     if workspaces:
         theirs = await db.fetch(queries.workspaces_of_user, user["id"])
         draft = replace(draft, workspace_ids=[pick_workspace(theirs, each) for each in workspaces])
     return await tokens.issue(db, user["id"], draft)
+
+
+async def revoke_user(db: Session, user_name: str) -> int:
+    """Ends their tokens and open invitations, and gives the number of those tokens."""
+    return int(await db.fetchval(queries.revoke_user, (await _user(db, user_name))["id"]))
+
+
+async def _user(db: Session, name: str | None) -> Row:
+    user = await accounts.user_named(db, name)
+    if user is None:
+        raise NotFound(
+            f"No user is called {name}. `oceandb user list` lists them, and `oceandb user add` "
+            "creates one."
+        )
+    return user
 
 
 @asynccontextmanager

@@ -1,6 +1,7 @@
 """Backing up and restoring the store that the settings name."""
 
 import asyncio
+from contextlib import nullcontext
 from pathlib import Path
 
 from graph.backups import archive, restoring, saving
@@ -19,8 +20,7 @@ def back_up(settings: Settings, path: Path) -> Manifest:
         raise NotFound(f"There is no folder {path.parent}. Create it first.")
     if path.exists() and not _is_replaceable(path):
         raise Conflict(f"{path} exists and is not an OceanDB backup. Choose another name.")
-    url = existing_database(settings)
-    with replacing_privately(path) as file:
+    with existing_database(settings) as url, replacing_privately(path) as file:
         return asyncio.run(saving.save(url, file))
 
 
@@ -39,11 +39,8 @@ def restore(settings: Settings, path: Path) -> tuple[Manifest, list[str]]:
     if it has none."""
     require_administrator(settings)
     home = Home(settings)
-    with archive.opened(path) as backup, home.claim():
-        try:
-            if not settings.database_url:
-                home.cluster.start()
-            url = settings.database_url or home.cluster.url()
-            return backup.manifest, asyncio.run(restoring.restore(url, backup))
-        finally:
-            home.cluster.stop()
+    database = (
+        nullcontext(settings.database_url) if settings.database_url else home.cluster.started()
+    )
+    with archive.opened(path) as backup, home.claim(), database as url:
+        return backup.manifest, asyncio.run(restoring.restore(url, backup))

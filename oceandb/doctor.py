@@ -14,7 +14,8 @@ def examine(settings: Settings) -> list[Check]:
     try:
         if settings.url:
             return _remote(settings)
-        return asyncio.run(doctor.examine(existing_database(settings)))
+        with existing_database(settings) as url:
+            return asyncio.run(doctor.examine(url))
     except OceanError as error:
         return [Check("server", faults=[fault_of(error)])]
 

@@ -78,6 +78,12 @@ class Home:
                 self._terminate(found)
             return found
 
+    def claim_if_free(self) -> IO[bytes] | None:
+        """The server's lock, unless a server has it."""
+        with self._turn():
+            found = self._lock_or_server()
+        return None if isinstance(found, RunningServer) else found
+
     def stop(self) -> bool:
         """Stop the server and its database. False if no server was running."""
         if not self.folder.exists():

@@ -7,8 +7,8 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
@@ -84,6 +84,15 @@ class Cluster:
             if not self.running:
                 raise self._failure("PostgreSQL did not start")
             time.sleep(POLL_SECONDS)
+
+    @contextmanager
+    def started(self) -> Iterator[str]:
+        """Gives the owner's URL, and stops afterwards."""
+        try:
+            self.start()
+            yield self.url()
+        finally:
+            self.stop()
 
     def stop(self) -> None:
         """Stop this folder's PostgreSQL, whoever started it."""

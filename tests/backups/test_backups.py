@@ -15,6 +15,8 @@ from graph.database import Database
 from graph.embeddings.embedder import Embedder
 from graph.errors import BadInput, Conflict, OceanError
 from graph.resources import data_folder
+from oceandb.home import Home
+from oceandb.settings import Settings
 from resolvers.api import Api
 from tests import belief
 from tests.background import run_jobs
@@ -232,3 +234,15 @@ async def test_the_commands_move_a_store_to_embedded_postgres_and_back(
     url = await new_database()
     await restore(url, file)
     assert {row[0] for row in set(await contents(url)) ^ set(original.contents)} == {"tokens"}
+
+
+async def test_backup_and_doctor_leave_a_stopped_store_at_its_revision(tmp_path):
+    with command_on(tmp_path / "home", worker=False) as command:
+        command.query("{ __typename }")
+        url = Home(Settings(home=tmp_path / "home")).server().database_url
+        await fetch(url, "UPDATE alembic_version SET version_num = '9999'")
+        command("stop")
+        assert "Upgrade OceanDB" in command("doctor", status=1).stdout
+        command("backup", tmp_path / "newer.zip")
+    with archive.opened(tmp_path / "newer.zip") as backup:
+        assert backup.manifest.revision == "9999"
