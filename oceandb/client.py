@@ -116,8 +116,8 @@ def connect(settings: Settings) -> Client:
     if settings.url:
         if not settings.token:
             raise Unauthenticated(
-                "OCEANDB_URL needs OCEANDB_TOKEN. Get one by running `oceandb token create` "
-                "on the server's machine."
+                "OCEANDB_URL needs OCEANDB_TOKEN. Get one with `oceandb join`, or from "
+                "`oceandb token create --user YOUR_NAME` on the server's machine."
             )
         return Client(str(settings.url), settings.token)
     home = Home(settings)

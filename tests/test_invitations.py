@@ -105,3 +105,19 @@ async def test_an_owners_invitations_end_with_their_ownership(person, other):
     assert await statuses(person) == ["OPEN"]
     await person.ask(SET_ROLE, w=team, u=other.user_id, role="VIEWER")
     assert await statuses(person) == ["REVOKED"]
+
+
+async def test_a_revoked_user_and_their_invitations_let_nobody_in(served, ada):
+    async def join(owner, name):
+        secret = (await owner.ask(INVITE, workspace=await owner.workspace()))["secret"]
+        return {"invitation": secret, "name": name}
+
+    joined = httpx.post(f"{served.url}/join", json=await join(ada, "Leaver")).json()["data"]
+    leaver = Caller(ada.api, joined["token"], joined["user"]["id"])
+    agent, invited = await leaver.with_token(agent="coder"), await join(leaver, "Outsider")
+
+    assert served.command("user", "revoke", "Leaver").stdout == "Tokens revoked: 2.\n"
+
+    assert [await each.code(LIST) for each in (leaver, agent)] == ["UNAUTHENTICATED"] * 2
+    assert "revoked" in httpx.post(f"{served.url}/join", json=invited).text
+    assert "ACCEPTED" in await statuses(ada)

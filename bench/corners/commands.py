@@ -40,6 +40,7 @@ def measure(rig: Rig) -> None:
     invitation, _ = (command("invitation create", name) for _ in range(2))
     command("invitation revoke", json.loads(command("invitation list", "--json"))[0]["id"])
     command("join", invitation, "--name", f"{name} 2", OCEANDB_URL=rig.home.server().url)
+    command("user revoke", f"{name} 2")
     command("copy", "--to", name, "--project", project, "--yes")
     command("bind", rig.folder / "vault", "--workspace", name)
     command("unbind", rig.folder / "vault")

@@ -131,6 +131,18 @@ def list_users(as_json: AsJson = False) -> None:
     report(users, [columns(*each.values()) for each in users], as_json)
 
 
+@user.command("revoke")
+def revoke_user(name: Annotated[str, typer.Argument(help="The user's name.")]) -> None:
+    """Shut a user out: end their tokens and open invitations. For the administrator."""
+    from oceandb import administration
+    from oceandb.settings import load_settings
+
+    ended = administration.administer(
+        load_settings(), lambda db: administration.revoke_user(db, name)
+    )
+    typer.echo(f"Tokens revoked: {ended:,}.")
+
+
 @user.command("show")
 def show_user(as_json: AsJson = False) -> None:
     """Print your id and name. An owner needs the id to add you to a workspace."""
