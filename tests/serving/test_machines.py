@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import signal
+import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -106,6 +107,9 @@ def sibling_of(server):
 def frozen(pid):
     os.kill(pid, signal.SIGSTOP)
     try:
+        # Until the signal lands, the process may still accept a connection.
+        while "State:\tT" not in Path(f"/proc/{pid}/status").read_text():
+            time.sleep(0.001)
         yield
     finally:
         os.kill(pid, signal.SIGCONT)
@@ -198,12 +202,12 @@ async def test_stopping_drains_every_process_and_the_log_has_no_text_or_token(si
     assert "INTERNAL" in (await fetch(server, message(person.token, ADD_ENTRY, text=secret)))[1]
 
     sibling, visitors = sibling_of(server), []
-    async with entries_locked(site.url):
+    async with entries_locked(site.url) as until_blocked:
         for asleep in (server.process.pid, sibling):
             with frozen(asleep):
                 write = message(person.token, ADD_ENTRY, text=f"Written while {asleep} slept.")
                 visitors.append(await Visitor.send(server, write))
-                await until_metrics(server, requests_in_progress=len(visitors))
+                await until_blocked(len(visitors), "RowExclusiveLock")
         server.process.terminate()
 
         async def turned_away():

@@ -16,7 +16,7 @@ ENTRIES = "{ entries { nodes { content } } }"
 ADD_ENTRY = "mutation ($text: String!) { addEntry(input: {content: $text}) { id } }"
 _BLOCKED = (
     "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'entries'::regclass "
-    "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    "AND mode LIKE $1 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
 )
 
 
@@ -94,9 +94,9 @@ async def entries_locked(database_url):
     """Meanwhile, whatever touches entries is slow. Gives `await until_blocked(statements)`."""
     connection = await asyncpg.connect(database_url)
 
-    async def until_blocked(statements):
+    async def until_blocked(statements, mode="%"):
         async def reached():
-            return await connection.fetchval(_BLOCKED) == statements
+            return await connection.fetchval(_BLOCKED, mode) == statements
 
         await until(reached, 20)
 
