@@ -23,6 +23,7 @@ described(
     CONFLICT="Its page was edited too, and keeps its text.",
     MERGED="Its page was merged into another, so the new text was not taken.",
     ERASED="Its page was erased, so it was left out.",
+    SKIPPED="It is an export's note on a memory, entry, insight or run, and no page.",
 )
 
 VaultId = Annotated[ID, about("The vault's id, from openVault.")]

@@ -159,6 +159,9 @@ async def test_memories_show_their_status_and_lead_to_their_evidence(ada, client
     assert len(links) == 122
     assert all(block in files[f"{path}.md"] for path, block in links)
 
+    [report] = import_paths(client, [tmp_path], Options(workspace=team))
+    assert (+report.counts, await pages(ada, team)) == ({"skipped": 5}, [])
+
 
 async def test_a_folder_with_files_in_it_is_left_alone(ada, client, tmp_path):
     (tmp_path / "Mine.md").write_text("Mine.")

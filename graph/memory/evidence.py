@@ -101,7 +101,7 @@ def _cite(source: Row, quote: str, source_type: SourceType | None) -> Evidence:
         raise BadInput(
             f"These words are not in the text of {node_id}. Copy them exactly.", field="quote"
         )
-    if node_id.startswith("e") and _is_recalled(source["text"], *span):
+    if _is_recalled(source["text"], *span):
         raise recalled
     if source["abandoned"]:
         raise BadInput(f"{node_id} was rewound, so it is no evidence.", field="nodeId")

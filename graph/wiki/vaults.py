@@ -1,6 +1,7 @@
 """The server's half of importing a folder of notes. Every step is safe to repeat."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -18,6 +19,7 @@ NOTES_LISTED = 1_000
 # Four bytes each must fit in an index entry.
 _PATH_CHARACTERS = 600
 _LINKED_BYTES = 1_000_000
+_RECORD_ID = re.compile(r"\nid: [eimr]_[0-9a-f]{20}\b")
 
 
 class NoteOutcome(StrEnum):
@@ -30,6 +32,7 @@ class NoteOutcome(StrEnum):
     CONFLICT = "conflict"
     MERGED = "merged"
     ERASED = "erased"
+    SKIPPED = "skipped"
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,12 +83,23 @@ async def import_notes(
         if old is None and note.path in erased:
             results.append({"path": note.path, "outcome": NoteOutcome.ERASED})
             continue
+        if old is None and _is_exported_record(note.content):
+            results.append({"path": note.path, "outcome": NoteOutcome.SKIPPED})
+            continue
         new, outcome = _imported(old, note, vault_id, overwrite)
         if new != old:
             changes.append((old, new))
         results.append({"path": note.path, "outcome": outcome})
     await writing.write(db, workspace_id, changes, importing=vault_id)
     return results
+
+
+def _is_exported_record(content: str) -> bool:
+    """As a page, an export's note on a retracted or unverified memory would pass for a source."""
+    if not _RECORD_ID.search(content, 0, front_matter.MAX_LENGTH):
+        return False
+    kinds = front_matter.texts(front_matter.read(content)[0], "type")
+    return not {"memory", "entry", "insight", "run"}.isdisjoint(kinds)
 
 
 def _imported(

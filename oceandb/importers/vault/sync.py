@@ -24,6 +24,10 @@ _CONFLICTS = {
     "agree, or let the file win with --overwrite; the page keeps its revisions.",
     "MERGED": "Its page was merged into another. Make the edit there, and delete this file.",
 }
+_SKIPPED = (
+    "An export's memories, entries, insights and runs are skipped, since a page could not keep "
+    "their status. `oceandb copy`, or a backup, moves them."
+)
 
 
 class Sync:
@@ -56,6 +60,8 @@ class Sync:
         for name, old in self._renames(gone, new).items():
             known[name] = gone.pop(old)
         self._send(hashes, known)
+        if self.report.counts["skipped"]:
+            self.report.warn(self.target, _SKIPPED)
         self._archive([note for note in gone.values() if not note.missing])
         done = 0
         while count := self.remote.link(self.vault_id):
