@@ -32,6 +32,7 @@ class CopiedNode:
     kind: NodeKind = column(description="What it is.")
     title: str = column(description="Its title.")
     statement: str | None = column(description="What it says, if it is a memory.")
+    labels: list[str] = column(description="Its aliases, source, or the client or agent it is for.")
     copy_id: ID | None = column(description="Its id in the target; null in a preview.")
 
 
@@ -42,11 +43,14 @@ class CopiedProject:
     joins: ID | None = column("twin", description="The target's own project that it goes into.")
 
 
-@strawberry.type(description="All that a copy shows to the members of the target.")
+@strawberry.type(description="What a copy shows to the target. Each node goes with its whole text.")
 class Copy:
     digest: str = column(description="Give this to `copy` to carry out exactly this.")
     nodes: list[CopiedNode] = column(description="The nodes that are new to the target.")
     skipped: int = column(description="How many more were copied there before, and are left alone.")
+    withheld: list[CopiedNode] = column(
+        description="Those that stay behind, since the target took back what they say or quote."
+    )
     claims: int = column(description="How many claims go with the memories.")
     quotes: list[str] = column(description="The words that claims quote from what stays behind.")
     remarks: list[str] = column(description="The reasons of refuted claims, and notes on links.")
@@ -58,16 +62,18 @@ class Copy:
 Chosen = Annotated[CopyInput, about("What to copy, and where.")]
 
 
+def _node(node: Row, copies: Mapping[str, str]) -> Row:
+    shown = {key: node[key] for key in ("id", "kind", "title", "statement", "labels")}
+    return shown | {"copy_id": copies.get(node["id"])}
+
+
 def _shown(planned: Plan, copies: Mapping[str, str]) -> Row:
     reasons = [claim["refutation"] for claim in planned.claims]
     notes = [link["note"] for link in planned.links]
     return {
         "digest": planned.digest,
-        "nodes": [
-            {key: node[key] for key in ("id", "kind", "title", "statement")}
-            | {"copy_id": copies.get(node["id"])}
-            for node in planned.new
-        ],
+        "nodes": [_node(node, copies) for node in planned.new],
+        "withheld": [_node(node, {}) for node in planned.withheld],
         "skipped": len(planned.skipped),
         "claims": len(planned.claims),
         "quotes": planned.quotes,

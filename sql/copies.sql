@@ -31,6 +31,13 @@ CROSS JOIN LATERAL (SELECT coalesce(
 -- `version` changes with what a copy would hold. $1 source, $2 target, $3 nodes
 SELECT n.id, n.kind, n.title, n.project_id, o.origin, t.twin, {{is_fit_to_copy}} AS fit,
        (SELECT m.content FROM memory_items m WHERE m.workspace_id = $1 AND m.memory_id = n.id) AS statement,
+       array_remove(CASE n.kind
+           WHEN 'memory' THEN ARRAY[n.audience]
+           WHEN 'entry' THEN ARRAY(SELECT e.source FROM entries e WHERE e.workspace_id = $1 AND e.id = n.id)
+           WHEN 'insight' THEN ARRAY(SELECT i.source FROM insights i WHERE i.workspace_id = $1 AND i.id = n.id)
+           WHEN 'page' THEN (SELECT p.aliases FROM pages p WHERE p.workspace_id = $1 AND p.id = n.id)
+           ELSE '{}'
+       END, NULL) AS labels,
        n.kind = 'page' AND is_generated($1, n.id) AS generated,
        (SELECT min(v.run_id) FROM run_events v
         WHERE v.workspace_id = $1 AND v.entry_id = n.id AND NOT v.replayed) AS run_id,
@@ -44,14 +51,60 @@ CROSS JOIN LATERAL (SELECT * FROM nodes WHERE workspace_id = $1 AND id = g.id OF
 {{origin_and_twin}}
 ORDER BY n.id;
 
+-- name: run_taken_back_there
+-- Whether workspace $2 had the run `r` from its author too, and has erased or retracted it.
+is_erased($2, tombstone_key('run', r.author_id, r.agent, r.external_id))
+OR EXISTS (SELECT FROM nodes x WHERE x.workspace_id = $2 AND x.id = ({{same_run_there}}) AND x.retracted_at IS NOT NULL);
+
+-- name: same_run_there
+SELECT s.run_id FROM agent_runs s
+WHERE s.workspace_id = $2 AND s.external_id = r.external_id AND s.agent = r.agent AND s.author_id = r.author_id;
+
+-- name: same_fact_there
+-- The memories of workspace $2 that state the fact of `m` in the project `g.project`.
+SELECT t.*, {{is_fit_to_copy}} AS fit, n.retracted_at FROM memory_items t
+CROSS JOIN LATERAL (SELECT * FROM nodes WHERE workspace_id = $2 AND id = t.memory_id OFFSET 0) n
+WHERE t.workspace_id = $2 AND t.fingerprint = m.fingerprint
+  AND (t.project_id, t.audience) IS NOT DISTINCT FROM (g.project, m.audience)
+  AND (t.speaker = m.speaker OR NOT t.personal AND NOT m.personal);
+
+-- name: taken_back_there
+-- The runs that the target has erased or retracted, and the memories whose fact it has erased,
+-- retracted, superseded or refuted, and does not hold now.
+-- $1 source, $2 target, $3 nodes, $4 the target's project for each
+SELECT ARRAY(
+    SELECT g.id FROM unnest($3::text[], $4::text[]) AS g (id, project)
+    WHERE (SELECT {{run_taken_back_there}} FROM agent_runs r WHERE r.workspace_id = $1 AND r.run_id = g.id)
+       OR (SELECT coalesce((
+               SELECT bool_and(t.retracted_at IS NOT NULL OR t.superseded_at IS NOT NULL OR (
+                   t.belief = 'refuted' AND EXISTS (
+                       SELECT FROM claims c
+                       WHERE c.workspace_id = $2 AND c.memory_id = t.memory_id AND c.refuted_by_person
+                   )
+               )) FROM ({{same_fact_there}}) t
+           ), is_erased($2, tombstone_key(
+               'memory', m.fingerprint, g.project, m.audience, CASE WHEN m.personal THEN m.speaker END
+           )))
+           FROM memory_items m WHERE m.workspace_id = $1 AND m.memory_id = g.id)
+);
+
 -- name: claims_to_copy
--- The strongest first. Words that were taken back stay behind, and their claim cites nothing.
+-- The strongest first. Words that the source took back stay behind, and their claim cites nothing.
+-- `taken_back_there`: the target had them, whole or as an excerpt, and erased or retracted that.
 -- $1 source, $2 target, $3 memories
 SELECT c.claim_id AS id, c.memory_id, c.status, c.confidence, c.source_type, c.refutation,
-       c.refuted_by_person, n.id AS source_ref, n.occurred_at, o.origin, t.twin,
+       c.refuted_by_person, c.quote_lost, n.id AS source_ref, n.occurred_at, t.twin, excerpt.origin,
        CASE WHEN n.id IS NOT NULL THEN c.run_id END AS run_id,
        CASE WHEN n.id IS NOT NULL OR c.source_ref IS NULL THEN c.quote END AS quote,
-       NOT c.quote_lost AND {{is_fit_to_copy}} AS quote_in_source
+       NOT c.quote_lost AND turn.rewound IS NOT true AND {{is_fit_to_copy}} AS quote_in_source,
+       turn.run_gone IS true OR EXISTS (
+           SELECT FROM unnest(ARRAY[t.twin, turn.twin, (
+               SELECT k.node_id FROM copies k WHERE k.workspace_id = $2 AND k.origin = excerpt.origin
+           )]) AS had (id)
+           WHERE had.id IS NOT NULL AND (
+               SELECT x.retracted_at IS NULL FROM nodes x WHERE x.workspace_id = $2 AND x.id = had.id
+           ) IS NOT true
+       ) AS taken_back_there
 FROM unnest($3::text[]) AS g (id)
 CROSS JOIN LATERAL (SELECT * FROM claims WHERE workspace_id = $1 AND memory_id = g.id OFFSET 0) c
 LEFT JOIN LATERAL (
@@ -60,6 +113,20 @@ LEFT JOIN LATERAL (
     OFFSET 0
 ) n ON true
 {{origin_and_twin}}
+CROSS JOIN LATERAL (
+    SELECT split_part(o.origin, ':', 1) || ':' || left(encode(sha256(convert_to(c.quote, 'UTF8')), 'hex'), 16)
+    OFFSET 0
+) excerpt (origin)
+LEFT JOIN LATERAL (
+    SELECT v.rewound, {{run_taken_back_there}} AS run_gone, (
+        SELECT coalesce(w.entry_id, 'erased') FROM run_events w
+        WHERE w.workspace_id = $2 AND w.external_id = v.external_id AND w.run_id = ({{same_run_there}})
+    ) AS twin
+    FROM run_events v
+    CROSS JOIN LATERAL (SELECT * FROM agent_runs WHERE workspace_id = $1 AND run_id = v.run_id OFFSET 0) r
+    WHERE v.workspace_id = $1 AND v.entry_id = n.id AND NOT v.replayed
+    LIMIT 1
+) turn ON true
 ORDER BY array_position('{fact, inference, unverified, refuted}'::text[], c.status), c.claim_id;
 
 -- name: links_to_copy
@@ -103,15 +170,15 @@ SELECT page_id, array_agg(project_id) AS project_ids FROM page_projects
 WHERE workspace_id = $1 AND page_id = ANY ($2) GROUP BY 1;
 
 -- name: run_to_copy
-SELECT external_id, author_id, agent, CASE WHEN title_given THEN title END AS title, started_at,
-       finished_at
+SELECT external_id, parent_external_id, author_id, agent, started_at, finished_at,
+       CASE WHEN title_given THEN title END AS title
 FROM agent_runs WHERE workspace_id = $1 AND run_id = $2;
 
 -- name: events_to_copy
--- The run's own turns that still stand. Someone else's prompts get their name, lest they pass for
+-- The run's turns that still stand. Someone else's prompts get their name, lest they pass for
 -- the caller's. $1 source, $2 run, $3 and $4 the positions to go on from and to stop at
 SELECT e.id, v.external_id, v.role, e.content, e.occurred_at, e.entry_type, e.source,
-       coalesce(v.actor, (
+       v.replay_key IS NOT NULL AS shared, coalesce(v.actor, (
            SELECT u.name FROM users u
            WHERE u.id = e.author_id AND v.role = 'user' AND u.id <> (SELECT (caller()).user_id)
        )) AS actor
@@ -119,7 +186,7 @@ FROM run_events v
 CROSS JOIN LATERAL (SELECT * FROM entries WHERE workspace_id = $1 AND id = v.entry_id OFFSET 0) e
 CROSS JOIN LATERAL (SELECT * FROM nodes WHERE workspace_id = $1 AND id = v.entry_id OFFSET 0) n
 WHERE v.workspace_id = $1 AND v.run_id = $2 AND v.position > $3 AND v.position <= $4
-  AND NOT v.replayed AND NOT v.rewound AND {{is_fit_to_copy}}
+  AND NOT v.rewound AND {{is_fit_to_copy}}
 ORDER BY v.position;
 
 -- name: copied_events
@@ -130,15 +197,12 @@ SELECT wanted AS external_id, (
 FROM unnest($3::text[]) wanted;
 
 -- name: copy_memories
--- Each memory's twin: the current one that states its fact, or a new one.
+-- Each memory's twin: the current one that states its fact for as long, or a new one.
 -- $1 source, $2 target, $3 memories, $4 the target's project for each
 WITH given AS MATERIALIZED (
     SELECT m.*, g.project, new_id('m', g.place) AS new_id, (
-        SELECT min(t.memory_id) FROM memory_items t
-        WHERE t.workspace_id = $2 AND t.fingerprint = m.fingerprint
-          AND (t.project_id, t.audience) IS NOT DISTINCT FROM (g.project, m.audience)
-          AND (t.speaker = m.speaker OR NOT t.personal AND NOT m.personal)
-          AND (SELECT {{is_fit_to_copy}} FROM nodes n WHERE n.workspace_id = $2 AND n.id = t.memory_id)
+        SELECT min(t.memory_id) FROM ({{same_fact_there}}) t
+        WHERE t.fit AND t.expires_at IS NOT DISTINCT FROM m.expires_at
     ) AS same
     FROM unnest($3::text[], $4::text[]) WITH ORDINALITY AS g (id, project, place)
     CROSS JOIN LATERAL (

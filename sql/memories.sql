@@ -5,6 +5,10 @@ SELECT memory_id AS id, workspace_id, topic, content, scope, scope_key, belief, 
        coalesce(expires_at <= now(), false) AS expired
 FROM memory_items WHERE memory_id = ANY ($1);
 
+-- name: whom_it_is_about
+-- Of the memory `m`, if it is about its speaker.
+CASE WHEN m.personal THEN coalesce((SELECT u.name FROM users u WHERE u.id = m.speaker), m.speaker) END;
+
 -- name: same_fact
 -- Whether the memory `m` states the fact: $1 workspace, $2 fingerprint, $3 project, $4 audience
 m.workspace_id = $1 AND m.fingerprint = $2

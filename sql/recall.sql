@@ -100,7 +100,10 @@ SELECT n.id, n.workspace_id, n.kind, n.state, n.title, n.occurred_at, n.audience
            SELECT nullif(m.source_agent, n.agent) FROM memory_items m
            WHERE m.workspace_id = n.workspace_id AND m.memory_id = n.id
        ) ELSE n.agent END AS agent,
-       said.role, said.actor,
+       said.role, coalesce(said.actor, CASE WHEN n.kind = 'memory' THEN (
+           SELECT {{whom_it_is_about}} FROM memory_items m
+           WHERE m.workspace_id = n.workspace_id AND m.memory_id = n.id
+       ) END) AS actor,
        (SELECT p.name FROM projects p WHERE p.workspace_id = n.workspace_id AND p.id = n.project_id)
            AS project,
        (SELECT u.name FROM users u WHERE u.id = n.author_id) AS author,

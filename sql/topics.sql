@@ -28,9 +28,7 @@ WHERE t.workspace_id = $1 AND t.memory_id = ANY ($2::text[] || ARRAY(
 -- The latest that pass the filter $3 and are not stale. $1 workspace, $2 topic, $4 limit
 SELECT m.memory_id AS id, m.topic, m.content, m.belief, m.said_at, m.project_id, m.scope,
        cardinality(m.source_runs) AS runs,
-       CASE WHEN m.personal THEN
-           coalesce((SELECT u.name FROM users u WHERE u.id = m.speaker), m.speaker)
-       END AS about,
+       {{whom_it_is_about}} AS about,
        {{project_of_memory}} AS project
 FROM (
     SELECT t.memory_id FROM topic_memories t

@@ -6,7 +6,7 @@ INVITE = """mutation($workspace: ID!, $role: Role! = EDITOR, $note: String, $unt
   }
 }"""
 _SHOWN = """digest nodes { id kind copyId } skipped claims quotes remarks links tags
-  projects { name joins }"""
+  projects { name joins } withheld { id }"""
 PREVIEW = f"query($input: CopyInput!) {{ copyPreview(input: $input) {{ {_SHOWN} }} }}"
 COPY = f"""mutation($input: CopyInput!, $digest: String!) {{
   copy(input: $input, digest: $digest) {{ {_SHOWN} }}

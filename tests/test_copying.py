@@ -243,9 +243,106 @@ async def test_erased_words_do_not_come_back_with_another_memory(person, team):
     [claim] = (await belief.memory(person, twin, "claims { evidence { id } }"))["claims"]
     await person.ask(belief.ERASE, id=claim["evidence"]["id"])
 
-    twin = (await copy(person, to=team, nodeIds=[another]))["ids"][another]
-    assert await belief.belief(person, twin) == "UNVERIFIED"
+    assert (await copy(person, to=team, nodeIds=[another]))["withheld"] == [{"id": another}]
     assert "hush" not in await all_text(person, team)
+
+
+@pytest.mark.parametrize("take_back", [belief.ERASE, belief.RETRACT])
+@pytest.mark.parametrize("what", ["a copied turn", "the same turn", "the same run"])
+async def test_a_quote_of_what_the_target_took_back_stays_behind(person, team, take_back, what):
+    said = belief.run_input("Hello.", "The code is hush.", externalId="chat")
+    run, [_, turn] = await belief.record(person, said)
+    alone = await belief.remember(person, "Alone.", (turn, "is hush"))
+    backed = await belief.remember(person, "Backed.", (turn, "is hush"), "said aloud")
+    if what == "a copied turn":
+        theirs = (await copy(person, to=team, nodeIds=[turn]))["ids"][turn]
+    else:
+        same_run, [_, same_turn] = await belief.record(person, said | {"workspaceId": team})
+        theirs = same_run if what == "the same run" else same_turn
+    await person.ask(take_back, id=theirs)
+    before = (await all_text(person, team)).count("hush")
+
+    chosen = [alone, backed, *[run] * (what == "the same run")]
+    done = await copy(person, to=team, nodeIds=chosen, wholeRuns=True)
+
+    assert [node["id"] for node in done["withheld"]] == [id for id in chosen if id != backed]
+    assert await belief.belief(person, done["ids"][backed]) == "UNVERIFIED"
+    assert (await all_text(person, team)).count("hush") == before
+
+
+async def test_a_statement_that_the_target_took_back_stays_behind(person, team):
+    said = "Ships on Tuesdays.", "Bills in euros.", "Runs on Redis.", "The pool is 20."
+    theirs = [await belief.remember(person, each, workspaceId=team) for each in said]
+    await person.ask(belief.RETRACT, id=theirs[0])
+    await person.ask(belief.ERASE, id=theirs[1])
+    await person.ask(belief.REFUTE, id=(await belief.claims(person, theirs[2]))[0])
+    await belief.remember(person, "The pool is 50.", supersedes=theirs[3])
+    mine = [(await belief.inferred(person, each))[1] for each in (*said, "Something new.")]
+
+    done = await copy(person, to=team, nodeIds=mine)
+
+    assert ([node["id"] for node in done["withheld"]], [*done["ids"]]) == (mine[:4], mine[4:])
+
+
+async def test_a_memory_joins_none_with_another_expiry(person, team):
+    theirs = await belief.remember(person, "The freeze is on.", workspaceId=team)
+    mine = await belief.remember(person, "The freeze is on.", expiresAt="2999-01-01T00:00:00Z")
+    twin = (await copy(person, to=team, nodeIds=[mine]))["ids"][mine]
+    assert twin != theirs
+    assert (await belief.memory(person, twin, "expiresAt"))["expiresAt"].startswith("2999")
+
+
+async def test_a_memory_whose_quote_was_edited_away_arrives_stale(person, team):
+    page = await belief.save_page(person, "Berths", "Berth 4 is free.")
+    memory = await belief.remember(person, "It is free.", (page, "4 is free"))
+    await belief.save_page(person, "Berths", "All are taken.", expectedVersion=1)
+    twin = (await copy(person, to=team, nodeIds=[memory]))["ids"][memory]
+    assert [await person.node(each, "stale") for each in (memory, twin)] == [{"stale": True}] * 2
+
+
+async def test_copied_pages_link_to_each_other_and_lose_an_erased_memorys_line(person, team):
+    await belief.save_page(person, "Runbook", "The team's own.", workspaceId=team)
+    memory = await belief.remember(person, "The code is hush.")
+    runbook = await belief.save_page(person, "Runbook", "Mine.")
+    text = f"- derived_from [[Runbook]]\n- The code is hush. (2030-01-01, {memory})"
+    page = await belief.save_page(person, "Other", text)
+    await person.link(page, "DERIVED_FROM", memory)
+
+    twins = (await copy(person, to=team, nodeIds=[memory, runbook, page]))["ids"]
+
+    found = await person.node(twins[page], "links(direction: OUT) { edges { node { id } } }")
+    assert {edge["node"]["id"] for edge in found["links"]["edges"]} == {
+        twins[runbook],
+        twins[memory],
+    }
+    await person.ask(belief.ERASE, id=twins[memory])
+    assert "hush" not in await all_text(person, team)
+
+
+async def test_a_fork_goes_with_its_history_and_a_subagent_stays_one(person, team):
+    async def record(name, *said, **more):
+        given = belief.run_input(*said, externalId=name, sharedEventIds=True, **more)
+        return (await belief.record(person, given))[0]
+
+    runs = [
+        await record("first", "Shared."),
+        await record("fork", "Shared.", "Own."),
+        await record("helper", "Do this.", parentExternalId="first"),
+    ]
+    twins = (await copy(person, to=team, nodeIds=runs))["ids"]
+    shape = "... on Run { subagent events { nodes { content } } }"
+    for run in runs:
+        assert await person.node(twins[run], shape) == await person.node(run, shape)
+    assert (await counts(person, team))["entries"]["totalCount"] == 3
+
+
+async def test_somebody_elses_preference_stays_theirs(person, other, team):
+    shared = await person.workspace(EDITOR=other)
+    memory = await belief.remember(other, "I prefer tabs.", workspaceId=shared)
+    await copy(person, to=team, nodeIds=[memory])
+    briefing = "query($w: ID) { context(filter: {workspaceId: $w}) { text } }"
+    name = (await other.ask("{ viewer { user { name } } }"))["user"]["name"]
+    assert f", {name}]" in (await person.ask(briefing, w=team))["text"]
 
 
 async def test_two_peoples_runs_of_one_name_stay_two(person, other, team):

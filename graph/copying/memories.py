@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graph import nodes, quotes
+from graph import quotes
 from graph.copying.plan import changed
 from graph.copying.twins import Twins
 from graph.database import Row
@@ -12,7 +12,6 @@ from graph.memory.records import ClaimStatus
 from graph.nodes import NodeKind
 from graph.queries import queries
 from graph.search import index
-from graph.wiki.names import text_hash
 
 _UNDERMINED = "What it quoted was taken back."
 
@@ -20,11 +19,9 @@ _UNDERMINED = "What it quoted was taken back."
 Citation = tuple[str | None, int | None, int | None, int | None]
 
 
-async def copy(twins: Twins) -> list[tuple[str, str]]:
-    """Gives each excerpt's source with the excerpt."""
+async def copy(twins: Twins) -> None:
     db, plan = twins.db, twins.plan
-    memories = plan.of_kind(NodeKind.MEMORY)
-    for batch in twins.batches(memories):
+    for batch in twins.batches(plan.of_kind(NodeKind.MEMORY)):
         columns = [m["id"] for m in batch], [twins.project(m["project_id"]) for m in batch]
         rows = await db.fetch(queries.copy_memories, plan.source, plan.target, *columns)
         if len(rows) < len(batch):
@@ -37,15 +34,26 @@ async def copy(twins: Twins) -> list[tuple[str, str]]:
         ]
         await index.write(db, documents)
 
+
+async def copy_claims(twins: Twins) -> list[tuple[str, str]]:
+    """Gives each excerpt, after the node whose staleness it shares."""
+    db, plan = twins.db, twins.plan
+    memories, previewed = plan.of_kind(NodeKind.MEMORY), set(plan.quotes)
     projects = {memory["id"]: twins.project(memory["project_id"]) for memory in memories}
     excerpts = []
     for batch in twins.batches(plan.claims):
         cited = await _in_whole_sources(twins, batch)
-        apart = [claim for claim in batch if claim["source_ref"] and claim["id"] not in cited]
+        # The preview leaves out the quotes of a turn that was to go with its run.
+        apart = [
+            claim
+            for claim in batch
+            if claim["source_ref"]
+            and claim["id"] not in cited
+            and (claim["quote"] in previewed or claim["source_ref"] in twins.ids)
+        ]
         for claim, excerpt in zip(apart, await _excerpts(twins, apart, projects), strict=True):
-            if excerpt:
-                cited[claim["id"]] = excerpt, 0, len(claim["quote"]), None
-                excerpts.append((claim["source_ref"], excerpt))
+            cited[claim["id"]] = excerpt, 0, len(claim["quote"]), None
+            excerpts.append((claim["memory_id" if claim["quote_lost"] else "source_ref"], excerpt))
         await _add_claims(twins, batch, cited)
     copied = list({twins.ids[memory["id"]] for memory in memories})
     await claims.settle_losses(db, plan.target, copied)
@@ -66,18 +74,11 @@ async def _in_whole_sources(twins: Twins, batch: Sequence[Row]) -> dict[str, Cit
 
 async def _excerpts(
     twins: Twins, apart: Sequence[Row], projects: dict[str, str | None]
-) -> list[str | None]:
-    """One for each claim, unless the target took it back. Claims on the same words share one."""
-    target = twins.plan.target
-    origins = [
-        f"{claim['origin'].partition(':')[0]}:{text_hash(claim['quote'])[:16]}" for claim in apart
-    ]
+) -> list[str]:
+    """One for each claim. Claims on the same words share one."""
+    target, origins = twins.plan.target, [claim["origin"] for claim in apart]
     rows = await twins.db.fetch(queries.copies_of_origins, target, origins)
-    earlier = await nodes.by_ids(twins.db, [row["node_id"] for row in rows])
-    held: dict[str, str | None] = {
-        row["origin"]: node["id"] if node and not node["retracted"] else None
-        for row, node in zip(rows, earlier, strict=True)
-    }
+    held = {row["origin"]: row["node_id"] for row in rows}
     drafts = {
         origin: EntryDraft(
             claim["quote"],

@@ -26,9 +26,11 @@ class Plan:
     source: str
     target: str
     project_id: str | None
-    # Rows of `nodes_to_copy`: those to copy, and those that the target has or has erased.
+    # Rows of `nodes_to_copy`: those to copy, those that were copied before, and those that would
+    # bring back what the target has taken back.
     new: list[Row]
     skipped: list[Row]
+    withheld: list[Row]
     claims: list[Row]
     links: list[Row]
     projects: list[Row]
@@ -91,7 +93,15 @@ async def make(db: Session, selection: Selection) -> Plan:
     chosen = await described(ids)
     _require_fit(chosen)
     memories = [node for node in chosen if node["kind"] == NodeKind.MEMORY and not node["twin"]]
+    # A memory without its project would hold everywhere.
+    project_ids = list({project_id, *(memory["project_id"] for memory in memories)} - {None})
+    homes = await db.fetch(queries.projects_to_copy, source, target, project_ids)
     claims = await db.fetch(queries.claims_to_copy, source, target, [m["id"] for m in memories])
+    unwanted = await _taken_back(db, source, target, chosen, homes, claims)
+    withheld = [node for node in chosen if node["id"] in unwanted]
+    chosen = [node for node in chosen if node["id"] not in unwanted]
+    claims = [c for c in claims if not c["taken_back_there"] and c["memory_id"] not in unwanted]
+    needed = {project_id, *(m["project_id"] for m in memories if m["id"] not in unwanted)}
     if selection.whole_runs:
         runs = {row["run_id"] for row in (*chosen, *claims) if row["run_id"]} - ids
         chosen += [run for run in await described(runs) if run["fit"]]
@@ -101,8 +111,6 @@ async def make(db: Session, selection: Selection) -> Plan:
     new = [node for node in chosen if not node["twin"] and node["run_id"] not in new_runs]
     new_ids = {node["id"] for node in new}
     links = await db.fetch(queries.links_to_copy, source, [node["id"] for node in chosen])
-    # A memory without its project would hold everywhere.
-    project_ids = list({project_id, *(memory["project_id"] for memory in memories)} - {None})
     tagged = await tags.of_nodes(db, [(source, node["id"]) for node in new])
     return Plan(
         source,
@@ -110,11 +118,29 @@ async def make(db: Session, selection: Selection) -> Plan:
         project_id,
         new,
         skipped=[node for node in chosen if node["twin"]],
+        withheld=withheld,
         claims=claims,
         links=[link for link in links if not new_ids.isdisjoint((link["src_id"], link["dst_id"]))],
-        projects=await db.fetch(queries.projects_to_copy, source, target, project_ids),
+        projects=[project for project in homes if project["id"] in needed],
         tags={n["id"]: [tag["name"] for tag in had] for n, had in zip(new, tagged, strict=True)},
     )
+
+
+async def _taken_back(
+    db: Session,
+    source: str,
+    target: str,
+    chosen: Sequence[Row],
+    homes: Sequence[Row],
+    claims: Sequence[Row],
+) -> set[str]:
+    """The runs and memories that the target took back, or whose every quote it took back."""
+    # A project that is new to the target keeps an id that nothing there has.
+    there = {project["id"]: project["twin"] or project["id"] for project in homes}
+    asked = {node["id"]: there.get(node["project_id"]) for node in chosen if not node["twin"]}
+    found = await db.fetchval(queries.taken_back_there, source, target, [*asked], [*asked.values()])
+    backed = {claim["memory_id"] for claim in claims if not claim["taken_back_there"]}
+    return {*found, *({claim["memory_id"] for claim in claims} - backed)}
 
 
 async def _source(db: Session, selection: Selection) -> str:

@@ -1,10 +1,9 @@
 """Carries out a plan, through the same writers as any other change."""
 
-import posixpath
 from collections.abc import Sequence
 
-from graph import insights, links, projects, quotes, repositories, runs, staleness, tags
-from graph.copying import memories, plan
+from graph import insights, links, projects, quotes, repositories, runs, staleness
+from graph.copying import memories, pages, plan
 from graph.copying.plan import Plan, Selection
 from graph.copying.twins import Twins
 from graph.database import Row, Session
@@ -15,11 +14,7 @@ from graph.nodes import NodeKind
 from graph.queries import queries
 from graph.runs import EventDraft, RunDraft
 from graph.staleness import Mark, Reason
-from graph.wiki import names, state, writing
-from graph.wiki.state import Page
-
-# Of each node, by its id.
-Versions = dict[str, int]
+from graph.wiki import state
 
 
 async def copy(db: Session, selection: Selection, digest: str) -> tuple[Plan, dict[str, str]]:
@@ -32,24 +27,23 @@ async def copy(db: Session, selection: Selection, digest: str) -> tuple[Plan, di
         raise plan.changed()
 
     twins = Twins(db, planned)
+    standing = await twins.standing(node["twin"] for node in planned.skipped)
+    earlier = {node["id"]: node["twin"] for node in planned.skipped if node["twin"] in standing}
     await _copy_projects(twins)
-    for kind, write in (
-        (NodeKind.ENTRY, _copy_entries),
-        (NodeKind.PAGE, _copy_pages),
-        (NodeKind.INSIGHT, _copy_insights),
-    ):
+    await memories.copy(twins)
+    await pages.copy(twins, earlier)
+    for kind, write in ((NodeKind.ENTRY, _copy_entries), (NodeKind.INSIGHT, _copy_insights)):
         for batch in twins.batches(planned.of_kind(kind)):
-            await write(twins, {node["id"]: node["version"] for node in batch})
+            await write(twins, [node["id"] for node in batch])
     for run in planned.of_kind(NodeKind.RUN):
         await _copy_run(twins, run)
-    excerpts = await memories.copy(twins)
+    excerpts = await memories.copy_claims(twins)
 
     copied = {node["origin"]: twins.ids.get(node["id"]) for node in planned.new}
     noted = {origin: twin for origin, twin in copied.items() if twin}
     await twins.note(list(noted), list(noted.values()))
     await _carry_staleness(twins, [*twins.ids.items(), *excerpts])
-    standing = await twins.standing(node["twin"] for node in planned.skipped)
-    twins.ids.update((n["id"], n["twin"]) for n in planned.skipped if n["twin"] in standing)
+    twins.ids.update(earlier)
     for some in twins.batches(planned.links):
         await _copy_links(twins, some)
     return planned, twins.ids
@@ -74,8 +68,8 @@ async def _add_project(twins: Twins, project: Row) -> str:
     return twin
 
 
-async def _copy_entries(twins: Twins, versions: Versions) -> None:
-    rows = await twins.db.fetch(queries.entries_to_copy, twins.plan.source, list(versions))
+async def _copy_entries(twins: Twins, ids: Sequence[str]) -> None:
+    rows = await twins.db.fetch(queries.entries_to_copy, twins.plan.source, ids)
     drafts = [
         EntryDraft(
             **{key: row[key] for key in ("content", "title", "entry_type", "source", "agent")},
@@ -89,39 +83,8 @@ async def _copy_entries(twins: Twins, versions: Versions) -> None:
     twins.ids.update(zip((row["id"] for row in rows), await twins.add_entries(drafts), strict=True))
 
 
-async def _copy_pages(twins: Twins, versions: Versions) -> None:
-    db, source, target = twins.db, twins.plan.source, twins.plan.target
-    originals = await state.load(db, source, list(versions))
-    if {page_id: page.version for page_id, page in originals.items()} != versions:
-        raise plan.changed()
-    written = await writing.write(db, target, [(None, _fresh(p)) for p in originals.values()])
-    twins.ids.update(zip(originals, (page.id for page in written), strict=True))
-    await tags.attach(db, target, {twins.ids[each]: twins.plan.tags[each] for each in originals})
-    for row in await db.fetch(queries.projects_of_pages_to_copy, source, list(originals)):
-        if project_ids := list(filter(None, map(twins.project, row["project_ids"]))):
-            page_id = twins.ids[row["page_id"]]
-            await db.execute(queries.set_page_projects, target, page_id, project_ids)
-
-
-def _fresh(page: Page) -> Page:
-    """Its present version, without its history or its place in a vault."""
-    # Other notes link to it by its file's name.
-    file = names.without_extension(posixpath.basename(page.source_path or ""))
-    called = [file] if file and names.key(file) != names.key(page.title) else []
-    return Page(
-        page.slug,
-        page.title,
-        content=page.content,
-        summary=page.summary,
-        kind=page.kind,
-        entity_type=page.entity_type,
-        status=page.status,
-        aliases=state.labels([*page.aliases, *called]),
-    )
-
-
-async def _copy_insights(twins: Twins, versions: Versions) -> None:
-    for row in await twins.db.fetch(queries.insights_to_copy, twins.plan.source, list(versions)):
+async def _copy_insights(twins: Twins, ids: Sequence[str]) -> None:
+    for row in await twins.db.fetch(queries.insights_to_copy, twins.plan.source, ids):
         said = row["title"], row["body"], row["kind"], row["source"]
         added = await insights.add(twins.db, InsightDraft(*said, twins.plan.target))
         twins.ids[row["id"]] = added["id"]
@@ -134,6 +97,8 @@ async def _copy_run(twins: Twins, node: Row) -> None:
         raise plan.changed()
     # Copies are the caller's, and two people may have given their runs one name.
     is_own = run["author_id"] == (await db.caller())["user_id"]
+    # Empty for a subagent's run whose parent is not known.
+    parent = run["parent_external_id"] if is_own else run["parent_external_id"] and ""
     for start in range(0, max(node["version"], 1), twins.batch_size):
         end = min(start + twins.batch_size, node["version"])
         rows = await db.fetch(queries.events_to_copy, source, node["id"], start, end)
@@ -147,6 +112,8 @@ async def _copy_run(twins: Twins, node: Row) -> None:
             workspace_id=target,
             title=run["title"],
             occurred_at=run["started_at"],
+            parent_external_id=parent,
+            shared_event_ids=any(row["shared"] for row in rows),
         )
         [recorded] = await runs.record_all(db, [draft])
         if recorded["id"] is None:

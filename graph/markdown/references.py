@@ -1,7 +1,9 @@
 """One link as a page's text writes it: what it names, how, and the words around it."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import unquote
 
 _QUOTE_REACH = 120
@@ -81,6 +83,22 @@ def markdown_link(
         return None
     target = unquote(_ESCAPE.sub(r"\1", destination)).replace("\0", "\ufffd").strip()
     return Reference(start, end, target, label.strip() or None, wiki=False, embed=embed)
+
+
+def redirected(text: str, links: Iterable[tuple[Mapping[str, Any], str]]) -> str:
+    """Each link, as `Page.wikilinks` gives it, leads to the name beside it and reads as before."""
+    parts, done = [], 0
+    for link, name in sorted(links, key=lambda pair: pair[0]["start"]):
+        start = link["start"]
+        if start < done:
+            continue
+        anchor = f"#{link['anchor']}" if link["anchor"] else ""
+        in_table = text.startswith("|", text.rfind("\n", 0, start) + 1)
+        label = " ".join((link["label"] or link["target"]).replace("]", " ").split())
+        joined = ("\\|" if in_table else "|").join(dict.fromkeys((f"{name}{anchor}", label)))
+        parts += [text[done:start], f"{'!' * link['embed']}[[{joined}]]"]
+        done = link["end"]
+    return "".join([*parts, text[done:]])
 
 
 def _end_of(pattern: re.Pattern[str], text: str) -> int:

@@ -54,6 +54,8 @@ async def write(
     superseded = await _take_over_stubs(db, workspace_id, edits, known_as)
     pages = await store.pages(db, workspace_id, [edit.new for edit in edits])
     for edit, page, known in zip(edits, pages, known_as, strict=True):
+        if page.slug != edit.new.slug:
+            known.update(page.known_as(edit.document))
         edit.new = page
         known[names.slug_key(page.slug)] = Rank.TITLE
     changed = await store.page_names(db, workspace_id, list(zip(pages, known_as, strict=True)))

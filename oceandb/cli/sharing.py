@@ -32,8 +32,8 @@ _PROJECTS = """query ($slug: String) {
   }
 }"""
 _PREVIEW = """query ($input: CopyInput!) { copyPreview(input: $input) {
-  digest nodes { id kind title statement } skipped claims quotes remarks links tags
-  projects { name repository joins }
+  digest nodes { id kind title statement labels } withheld { id title statement } skipped claims
+  quotes remarks links tags projects { name repository joins }
 } }"""
 _COPY = """mutation ($input: CopyInput!, $digest: String!) {
   copy(input: $input, digest: $digest) { digest }
@@ -180,14 +180,20 @@ def _only_project(slug: str, found: list[Json], target: str) -> str:
 
 def _preview_lines(preview: Json) -> list[str]:
     lines = [
-        f"{node['kind'].lower():8}{node['id']}  {_texts(node['title'], node['statement'])}"
-        for node in preview["nodes"]
+        f"{n['kind'].lower():8}{n['id']}  {_texts(n['title'], n['statement'], *n['labels'])}"
+        for n in preview["nodes"]
     ]
     for project in preview["projects"]:
         joins = "  joins the one that is there" if project["joins"] else ""
         lines.append(f"project {_texts(project['name'], project['repository'])}{joins}")
     for kind in ("quote", "remark", "tag"):
         lines += [f"{kind:8}{quoted(text, None)}" for text in preview[f"{kind}s"]]
+    lines += [
+        f"Stays behind, as it was taken back there: {n['id']}  {_texts(n['title'], n['statement'])}"
+        for n in preview["withheld"]
+    ]
+    if any(node["kind"] != "MEMORY" for node in preview["nodes"]):
+        lines.append("Each node goes with its whole text, which `oceandb show ID` prints.")
     counts = "claims: {claims:,}, links: {links:,}. Copied before: {skipped:,}.".format(**preview)
     return [*lines, f"New nodes: {len(preview['nodes']):,}, {counts}"]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from graph import markdown, tags
 from graph.markdown import front_matter
+from graph.markdown.references import redirected
 from graph.wiki import state, vaults
 from graph.wiki.resolution import Question
 from oceandb.export.notes import link_list, properties_block
@@ -49,24 +50,16 @@ def _with_properties(content: str, given: dict[str, Any]) -> str:
 def _with_working_links(page: Json, path: str, vault: Vault) -> str:
     """A link by a former name, or to a page whose file has another name, gets that file's path."""
     content: str = page["content"]
-    parts, done = [], 0
-    for link in sorted(page["wikilinks"], key=lambda link: link["start"]):
-        start, end = link["start"], link["end"]
+    astray = []
+    for link in page["wikilinks"]:
         target = link["page"] and vault.path_of(link["page"])
-        if not target or link["target"].startswith("#") or start < done:
+        if not target or link["target"].startswith("#"):
             continue
-        wiki = content.startswith(("[[", "![["), start)
+        wiki = content.startswith(("[[", "![["), link["start"])
         question = Question("", posixpath.dirname(path), link["target"], wiki)
-        if vault.leads_to(question, target, by_file_name=not page["sourcePath"]):
-            continue
-        anchor = f"#{link['anchor']}" if link["anchor"] else ""
-        in_table = content.startswith("|", content.rfind("\n", 0, start) + 1)
-        label = " ".join((link["label"] or link["target"]).replace("]", " ").split())
-        inside = (f"{link_name(target)}{anchor}", label)
-        joined = ("\\|" if in_table else "|").join(dict.fromkeys(inside))
-        parts += [content[done:start], f"{'!' * link['embed']}[[{joined}]]"]
-        done = end
-    return "".join([*parts, content[done:]])
+        if not vault.leads_to(question, target, by_file_name=not page["sourcePath"]):
+            astray.append((link, link_name(target)))
+    return redirected(content, astray)
 
 
 def _missing_properties(page: Json, path: str) -> dict[str, Any]:
