@@ -29,6 +29,10 @@ _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
 _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED;"
 _NARROWED = re.compile(r"[^~]+(?:~w_[0-9a-f]+)+")
 _WRITE_TRIES = 6
+# PostgreSQL ends a slow statement itself. With no word of that so much later, it is out of reach.
+_SILENT_SECONDS = 5
+# For the server's own statements over a whole table.
+LONG_SECONDS = 3_600
 _WRITING_BETWEEN_STATISTICS_SECONDS = 0.05
 _SMALL_WRITES_BETWEEN_STATISTICS_SECONDS = 0.25
 _DRIVER_ERRORS = (
@@ -89,8 +93,10 @@ class Database:
         cls, url: str, limits: Limits | None = None, pool_size: int = 10, *, pooled: bool = False
     ) -> Self:
         """If `pooled`, each transaction may get another backend, so no statement is kept."""
+        limits = limits or Limits()
         pool = asyncpg.create_pool(
             url,
+            command_timeout=limits.statement_seconds + _SILENT_SECONDS,
             min_size=1,
             max_size=pool_size,
             # A new connection plans every statement again, and maps each buffer as it meets it.
@@ -104,7 +110,7 @@ class Database:
             await pool
         except _DRIVER_ERRORS as error:
             raise _explained(error) from error
-        return cls(pool, limits or Limits(), pooled)
+        return cls(pool, limits, pooled)
 
     def session(self, token: str) -> "Session":
         """A secret may be followed by `~ID` for each workspace that is to be left out."""
@@ -133,20 +139,31 @@ class Database:
             self._seconds_writing, self._statistics_at = 0, now
         return due
 
-    async def run(self, query: str, *args: object) -> list[Row]:
+    async def run(self, query: str, *args: object, seconds: float | None = None) -> list[Row]:
         """One statement as the owner, committed at once: a frozen caller holds no lock."""
         try:
-            connection = await self.lingering.from_pool()
+            connection = await self.lingering.from_pool(min(seconds or WAIT_SECONDS, WAIT_SECONDS))
             try:
-                rows: list[Row] = await connection.fetch(query, *args)
+                rows: list[Row] = await connection.fetch(query, *args, timeout=seconds)
+            except TimeoutError:
+                await self.give_up_on(connection)
+                raise
             finally:
                 await self.pool.release(connection)
         except _DRIVER_ERRORS as error:
             raise _explained(error) from error
         return rows
 
+    async def give_up_on(self, connection: Any) -> None:
+        """What silenced one connection, such as a failover, has silenced the idle ones too."""
+        with suppress(asyncpg.InterfaceError):
+            connection.terminate()
+        await self.pool.expire_connections()
+
     async def close(self) -> None:
-        await self.pool.close()
+        # Cancelled, it cuts off the connections that are left.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.pool.close(), _SILENT_SECONDS)
 
 
 async def _learn_vectors(connection: Any) -> None:
@@ -203,7 +220,7 @@ class Session:
                 # What ended the snapshot is also why the fields after it have no value.
                 raise self._failure or error from None
             except _DRIVER_ERRORS as error:
-                self._failure = _explained(error)
+                self._failure = await self._failed(error)
                 raise self._failure from error
             self._at_rest = was_at_rest
         return rows
@@ -246,7 +263,7 @@ class Session:
         if self.database.statistics_are_due(time.monotonic() - began):
             # The write has committed, and must be acknowledged whatever happens here.
             with suppress(*_DRIVER_ERRORS):
-                await self._connection.execute(queries.refresh_statistics)
+                await self._connection.execute(queries.refresh_statistics, timeout=LONG_SECONDS)
         self._at_rest = True
 
     async def close(self) -> None:
@@ -269,8 +286,9 @@ class Session:
             self._in_transaction = True
             await self._connection.execute(ending + begin + self._sign_in)
         except _DRIVER_ERRORS as error:
+            failure = await self._failed(error)
             await self._abandon()
-            raise _explained(error) from error
+            raise failure from error
         self._at_rest = begin is _READ
 
     async def _acquire(self) -> None:
@@ -293,7 +311,7 @@ class Session:
         try:
             outcome = await self._connection.execute("COMMIT")
         except _DRIVER_ERRORS as error:
-            raise _explained(error) from error
+            raise await self._failed(error) from error
         self._in_transaction = False
         if outcome != "COMMIT":
             raise RuntimeError("A write went on after one of its statements had failed.")
@@ -304,8 +322,14 @@ class Session:
             self._in_transaction = False
             try:
                 await self._connection.execute("ROLLBACK")
-            except _DRIVER_ERRORS:
+            except _DRIVER_ERRORS as error:
+                await self._failed(error)
                 await self._release()
+
+    async def _failed(self, error: Exception) -> Exception:
+        if isinstance(error, TimeoutError) and self._connection is not None:
+            await self.database.give_up_on(self._connection)
+        return _explained(error)
 
     async def _release(self) -> None:
         connection, self._connection = self._connection, None

@@ -32,11 +32,11 @@ class Lingering:
         and from a pooler's other clients, since it would never be seen idle."""
         return not (self._waiting or self._pooled)
 
-    async def from_pool(self) -> Any:
+    async def from_pool(self, seconds: float = WAIT_SECONDS) -> Any:
         self._waiting += 1
         try:
             # The pool's own timeout costs a task.
-            async with asyncio.timeout(WAIT_SECONDS):
+            async with asyncio.timeout(seconds):
                 return await self._pool.acquire()
         finally:
             self._waiting -= 1

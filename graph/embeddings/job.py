@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pgvector import HalfVector
 
 from graph import jobs
-from graph.database import Database, Row, Session
+from graph.database import LONG_SECONDS, Database, Row, Session
 from graph.embeddings import models
 from graph.embeddings.embedder import PROBE, LoadedModel
 from graph.embeddings.models import Model, ModelFailed, TextRefused
@@ -123,7 +123,9 @@ async def _all_it_accepts(model: LoadedModel, texts: Sequence[str]) -> Sequence[
 async def _check_dimensions(database: Database, model: Model, dimensions: int) -> None:
     expected = model.dimensions
     if expected is None:
-        [row] = await database.run(queries.index_embedding_model, model.id, dimensions)
+        [row] = await database.run(
+            queries.index_embedding_model, model.id, dimensions, seconds=LONG_SECONDS
+        )
         expected = row["dimensions"]
     if dimensions != expected:
         raise ModelFailed(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from graph.database import Database, Session
+from graph.database import LONG_SECONDS, Database, Session
 from graph.errors import OceanError
 from graph.queries import queries
 
@@ -36,9 +36,11 @@ async def in_use(db: Session) -> list[Model]:
 async def choose(database: Database, name: str | None, url: str | None = None) -> None:
     """Makes this the database's model. With no name it keeps its own, or gets the default."""
     if name or not await database.run(queries.embedding_models):
-        await database.run(queries.choose_embedding_model, name or DEFAULT_MODEL, url)
+        await database.run(
+            queries.choose_embedding_model, name or DEFAULT_MODEL, url, seconds=LONG_SECONDS
+        )
 
 
 async def tend(database: Database) -> None:
     """Takes any change of model a step further."""
-    await database.run(queries.tend_embedding_models)
+    await database.run(queries.tend_embedding_models, seconds=LONG_SECONDS)

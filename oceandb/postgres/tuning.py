@@ -22,6 +22,7 @@ def default_options() -> dict[str, str]:
         # Compiling a plan takes longer than any of our statements.
         "jit": "off",
         # The log is no place for users' text.
+        "log_min_messages": "log",
         "log_min_error_statement": "panic",
         "log_error_verbosity": "terse",
         "log_checkpoints": "off",

@@ -54,6 +54,10 @@ class Admission:
             log.warning("Requests refused as unavailable: %d.", self._refused)
             self._refused = 0
 
+    def drop_all(self) -> None:
+        for visit in self.visits:
+            visit.drop("The server stopped before this request was done. Send it again.")
+
     @contextmanager
     def sending(self, token: str, size: int, *, refusable: bool) -> Iterator[None]:
         """Counts a socket's message among the responses."""

@@ -18,7 +18,7 @@ from graph.jobs import JobKind
 from graph.jobs.status import JobStatus
 from graph.queries import queries
 from oceandb.server.graphql_http import bearer_token
-from oceandb.server.probes import promptly
+from oceandb.server.probes import PROBE_SECONDS
 
 ROUTES = ("graphql", "mcp", "join")
 OUTCOMES = ("answered", "rejected", "failed", "unavailable", "abandoned")
@@ -97,7 +97,8 @@ async def scrape(request: Request) -> Response:
         return PlainTextResponse(problem, 401, {"WWW-Authenticate": "Bearer"})
     lines, reachable = list(request.app.state.metrics.lines()), False
     with suppress(Unavailable):
-        lines += _job_lines(await promptly(request.state.database, queries.job_backlog))
+        backlog = await request.state.database.run(queries.job_backlog, seconds=PROBE_SECONDS)
+        lines += _job_lines(backlog)
         reachable = True
     lines += _family("database_up", "gauge", "Whether the database answered.", [("", reachable)])
     return Response("\n".join([*lines, ""]), media_type="text/plain; version=0.0.4")

@@ -17,7 +17,8 @@ from oceandb import administration, children, logs, pooling
 from oceandb.errors import StartupError
 from oceandb.home import Home, RunningServer
 from oceandb.server.metrics import Metrics
-from oceandb.server.serving import DRAIN_SECONDS, HttpServer, on_stop_signal
+from oceandb.server.serving import DRAIN_SECONDS, HttpServer
+from oceandb.signals import on_stop_signal
 
 SUPERVISE_SECONDS = 0.25
 RESTART_PAUSE_SECONDS = 5
@@ -114,7 +115,7 @@ class _FirstProcess(HttpServer):
             await asyncio.sleep(SUPERVISE_SECONDS)
         command = ["oceandb.server.sibling", *map(str, (number, *files))]
         settings, url = self._home.settings, self._identity.database_url
-        await children.keep(command, settings, url, DRAIN_SECONDS + 5, files)
+        await children.keep(command, settings, url, DRAIN_SECONDS + 10, files)
 
     def _stop_siblings(self) -> None:
         for sibling in self._siblings:

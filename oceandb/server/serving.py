@@ -1,10 +1,11 @@
 """What every process that serves requests has in common."""
 
+import asyncio
 import gc
 import resource
-import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from socket import socket
 
 import uvicorn
 
@@ -12,6 +13,7 @@ from oceandb.server import protocols
 from oceandb.server.app import create_app
 from oceandb.server.metrics import Metrics
 from oceandb.settings import Settings
+from oceandb.signals import on_stop_signal
 
 DRAIN_SECONDS = 30
 # A request makes many short-lived objects and few cycles, so collecting often is wasted time.
@@ -19,13 +21,6 @@ GC_THRESHOLDS = (50_000, 20, 100)
 # With the usual 1,024, a flood would run out of sockets before it was refused.
 OPEN_FILES = 10_240
 _TICKS_A_SECOND = 10
-
-
-def on_stop_signal(handle: Callable[[int], None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # `nohup` asks for a server that outlives its terminal.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda received, _: handle(received))
 
 
 class HttpServer(uvicorn.Server):
@@ -46,7 +41,7 @@ class HttpServer(uvicorn.Server):
             proxy_headers=False,
             # Longer than clients and proxies keep an idle connection, so that they close it first.
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=DRAIN_SECONDS,
+            timeout_graceful_shutdown=DRAIN_SECONDS + 2,
         )
         super().__init__(config)
         allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -65,6 +60,11 @@ class HttpServer(uvicorn.Server):
         gc.freeze()
         gc.set_threshold(*GC_THRESHOLDS)
         await super().main_loop()
+
+    async def shutdown(self, sockets: list[socket] | None = None) -> None:
+        # Just before Uvicorn would end what is left, with a status of 500.
+        asyncio.get_running_loop().call_later(DRAIN_SECONDS, self.app.state.admission.drop_all)
+        await super().shutdown(sockets)
 
     async def on_tick(self, counter: int) -> bool:
         state = self.app.state

@@ -16,7 +16,8 @@ ENTRIES = "{ entries { nodes { content } } }"
 ADD_ENTRY = "mutation ($text: String!) { addEntry(input: {content: $text}) { id } }"
 _BLOCKED = (
     "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'entries'::regclass "
-    "AND mode LIKE $1 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    "AND mode LIKE $1 "
+    "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
 )
 
 
