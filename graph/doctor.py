@@ -76,6 +76,10 @@ async def _checks(connection: Driver, url: str) -> AsyncIterator[Check]:
         await _rehearse(connection)
         return
 
+    if disowned := await connection.fetch(queries.disowned_tables):
+        yield Check("privileges", faults=[Fault(row["problem"], row["cure"]) for row in disowned])
+        return
+
     checks = {name: Check(name) for name in _FAULTS}
     async with connection.transaction(readonly=True):
         await connection.execute(queries.set_migration_search_path)
@@ -128,7 +132,8 @@ async def _expected_parts(url: str) -> dict[str, Row]:
 
 
 def _differences(present: dict[str, Row], expected: dict[str, Row]) -> Iterator[tuple[str, Fault]]:
-    for name, part in expected.items():
+    # A foreign key can come back only after the key that it refers to.
+    for name, part in sorted(expected.items(), key=lambda item: "FOREIGN KEY" in item[1]["making"]):
         if name not in present:
             yield part["subject"], Fault(f"The {name} is missing or off.", part["making"])
         elif part["undoing"] and present[name]["making"] != part["making"]:

@@ -13,9 +13,9 @@ from graph.database import Database, Row, Session
 from graph.errors import Conflict, Forbidden, NotFound, Unauthenticated
 from graph.queries import queries
 from graph.tokens import TokenDraft
-from oceandb.client import connect
+from oceandb.client import Client
 from oceandb.files import write_private
-from oceandb.home import Home
+from oceandb.home import Home, RunningServer
 from oceandb.settings import Settings
 from oceandb.workspaces import pick_workspace
 
@@ -33,27 +33,30 @@ def require_administrator(settings: Settings) -> None:
 @contextmanager
 def existing_database(settings: Settings) -> Iterator[str]:
     """The owner's URL. It starts no server, which would migrate the store or make an empty one."""
-    home = Home(settings)
     if settings.database_url:
         yield settings.database_url
-    elif home.folder.exists() and (lock := home.claim_if_free()):
-        with lock:
-            _require_store(home)
-            with home.cluster.started() as url:
-                yield url
-    else:
-        _require_store(home)
+        return
+    home = require_store(settings)
+    found = home.claim_or_server()
+    if isinstance(found, RunningServer):
         # A request keeps a background server from leaving soon, with its database.
-        with connect(settings) as client:
+        with Client(found.url, home.token()) as client:
             client.request("{ __typename }")
-        yield home.server().database_url
+        yield found.database_url
+    else:
+        # What passed for a store may have been the notice of a server that was killed.
+        with found, require_store(settings).cluster.started() as url:
+            yield url
 
 
-def _require_store(home: Home) -> None:
-    if not home.has_store():
+def require_store(settings: Settings) -> Home:
+    home = Home(settings)
+    if not (settings.database_url or home.has_store()):
         raise NotFound(
-            f"There is no store in {home.folder}. Check OCEANDB_HOME, or run `oceandb serve`."
+            f"There is no store in {home.folder}. Check OCEANDB_HOME and OCEANDB_DATABASE_URL, "
+            "or run `oceandb serve`."
         )
+    return home
 
 
 def administer(settings: Settings, work: Callable[[Session], Awaitable[T]]) -> T:
@@ -90,9 +93,10 @@ async def issue_token(
     return await tokens.issue(db, user["id"], draft)
 
 
-async def revoke_user(db: Session, user_name: str) -> int:
-    """Ends their tokens and open invitations, and gives the number of those tokens."""
-    return int(await db.fetchval(queries.revoke_user, (await _user(db, user_name))["id"]))
+async def revoke_user(db: Session, user_name: str) -> Row:
+    """Ends their tokens and open invitations."""
+    [outcome] = await db.fetch(queries.revoke_user, (await _user(db, user_name))["id"])
+    return outcome
 
 
 async def _user(db: Session, name: str | None) -> Row:

@@ -1,7 +1,7 @@
 """Backing up and restoring the store that the settings name."""
 
 import asyncio
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from graph.backups import archive, restoring, saving
@@ -18,20 +18,25 @@ def back_up(settings: Settings, path: Path) -> Manifest:
     path = path.resolve()
     if not path.parent.is_dir():
         raise NotFound(f"There is no folder {path.parent}. Create it first.")
-    if path.exists() and not _is_replaceable(path):
-        raise Conflict(f"{path} exists and is not an OceanDB backup. Choose another name.")
+    replaced_nodes = _nodes_in(path)
     with existing_database(settings) as url, replacing_privately(path) as file:
-        return asyncio.run(saving.save(url, file))
+        manifest = asyncio.run(saving.save(url, file))
+        if replaced_nodes and not manifest.rows("nodes"):
+            raise Conflict(
+                f"This store is empty, and {path} holds one that is not. Check OCEANDB_HOME and "
+                "OCEANDB_DATABASE_URL, or choose another name."
+            )
+        return manifest
 
 
-def _is_replaceable(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    try:
-        with archive.opened(path):
-            return True
-    except BadInput:
-        return path.stat().st_size == 0
+def _nodes_in(path: Path) -> int:
+    """Raises if the file is not ours to replace."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return 0
+    if path.is_file():
+        with suppress(BadInput), archive.opened(path) as backup:
+            return backup.manifest.rows("nodes")
+    raise Conflict(f"{path} exists and is not an OceanDB backup. Choose another name.")
 
 
 def restore(settings: Settings, path: Path) -> tuple[Manifest, list[str]]:

@@ -78,11 +78,10 @@ class Home:
                 self._terminate(found)
             return found
 
-    def claim_if_free(self) -> IO[bytes] | None:
-        """The server's lock, unless a server has it."""
+    def claim_or_server(self) -> IO[bytes] | RunningServer:
+        """The server's lock, or the server that has it, whichever database that serves."""
         with self._turn():
-            found = self._lock_or_server()
-        return None if isinstance(found, RunningServer) else found
+            return self._lock_or_server()
 
     def stop(self) -> bool:
         """Stop the server and its database. False if no server was running."""

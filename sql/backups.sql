@@ -16,6 +16,18 @@ WHERE (c.relnamespace, c.relowner) = (own.relnamespace, own.relowner) AND NOT EX
     SELECT FROM pg_depend d WHERE (d.classid, d.objid, d.deptype) = (c.tableoid, c.oid, 'e')
 );
 
+-- name: disowned_tables
+-- The store's tables that were given another owner, and so are missing from store_relations. They
+-- are known by their row security, and their grant to the requests' role or their `workspace_id`.
+SELECT format('The table %I has another owner than the rest of the store.', c.relname) AS problem,
+       format('ALTER TABLE %s OWNER TO %s;', c.oid::regclass, own.relowner::regrole) AS cure
+FROM pg_class c JOIN pg_class own ON own.oid = to_regclass('public.alembic_version')
+WHERE c.relnamespace = own.relnamespace AND c.relowner <> own.relowner AND c.relrowsecurity AND EXISTS (
+    SELECT FROM pg_attribute a
+    WHERE a.attrelid = c.oid AND (a.attname = 'workspace_id' OR concat(c.relacl, a.attacl) ~ 'oceandb_app_')
+)
+ORDER BY c.relname;
+
 -- name: own_tables
 -- Before any migration, when there is no revision table to go by.
 SELECT c.oid::regclass::text FROM pg_class c

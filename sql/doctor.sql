@@ -35,7 +35,13 @@ CROSS JOIN LATERAL (VALUES
         format('GRANT USAGE ON SCHEMA public TO %I;', app)
     )
 ) AS checked (found, problem, cure)
-WHERE found;
+WHERE found
+UNION ALL
+SELECT format('The role %I is not bound by row-level security.', r.rolname),
+       format('ALTER ROLE %I NOSUPERUSER NOBYPASSRLS;', r.rolname)
+FROM pg_roles r JOIN pg_roles logins ON logins.rolname = login_role()
+WHERE (r.rolsuper OR r.rolbypassrls) AND r.rolname <> current_user
+  AND (r.oid = logins.oid OR r.oid IN (SELECT member FROM pg_auth_members WHERE roleid = logins.oid));
 
 -- name: faults_of_indexes
 SELECT format('The index %s is not valid.', c.relname) AS problem,
@@ -75,7 +81,17 @@ CREATE SCHEMA public;
 -- no harm where the migrations did not ask for it.
 SELECT part.* FROM ({{store_relations}}) c CROSS JOIN LATERAL (
     SELECT 'indexes', 'index ' || i.indexrelid::regclass, pg_get_indexdef(i.indexrelid) || ';', NULL
-    FROM pg_index i WHERE i.indrelid = c.oid
+    FROM pg_index i
+    WHERE i.indrelid = c.oid AND NOT EXISTS (
+        SELECT FROM pg_constraint k WHERE k.conrelid = c.oid AND k.conindid = i.indexrelid AND k.contype <> 'f'
+    )
+    UNION ALL
+    SELECT 'indexes', format('constraint %s of %s', k.conname, c.relname),
+           format('ALTER TABLE %I ADD CONSTRAINT %I %s;', c.relname, k.conname, pg_get_constraintdef(k.oid)), NULL
+    FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype IN ('p', 'u', 'f', 'c', 'x')
+    UNION ALL
+    SELECT 'indexes', format('column %s of %s', a.attname, c.relname), 'Restore a backup.', NULL
+    FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
     UNION ALL
     SELECT 'policies', 'row-level security of ' || c.relname,
            format('ALTER TABLE %I ENABLE ROW LEVEL SECURITY, NO FORCE ROW LEVEL SECURITY;', c.relname), NULL
@@ -89,10 +105,13 @@ SELECT part.* FROM ({{store_relations}}) c CROSS JOIN LATERAL (
     FROM pg_policies p WHERE p.schemaname = 'public' AND p.tablename = c.relname
     UNION ALL
     SELECT 'policies', format('trigger %s of %s', t.tgname, c.relname),
-           format('ALTER TABLE %I ENABLE TRIGGER %I;', c.relname, t.tgname), NULL
-    FROM pg_trigger t WHERE t.tgrelid = c.oid AND NOT t.tgisinternal AND t.tgenabled <> 'D'
+           format('DROP TRIGGER IF EXISTS %I ON %I; %s;', t.tgname, c.relname, pg_get_triggerdef(t.oid)), NULL
+    FROM pg_trigger t WHERE t.tgrelid = c.oid AND NOT t.tgisinternal AND t.tgenabled IN ('O', 'A')
 ) AS part (subject, name, making, undoing)
 WHERE c.relkind = 'r'
+UNION ALL
+SELECT 'indexes', 'function ' || o.name, 'Take a backup, and restore it into a new database.', NULL
+FROM ({{store_objects}}) o WHERE o.kind = 'ROUTINE'
 UNION ALL
 SELECT 'privileges', format('privilege %s for %s', privilege, holder),
        format('GRANT %s TO %s;', privilege, holder), format('REVOKE %s FROM %s;', privilege, holder)

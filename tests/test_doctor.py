@@ -1,9 +1,15 @@
 """The doctor finds what is wrong, and its cures work."""
 
+import io
 import json
 
+import asyncpg
+import pytest
+
 from graph import doctor
+from graph.backups import saving
 from graph.database import Database
+from graph.errors import Conflict
 from resolvers.api import Api
 from tests.background import run_jobs
 from tests.people import add_person
@@ -15,6 +21,10 @@ DAMAGE = {
     "ALTER POLICY reading ON pages USING (true)": "policies",
     "CREATE POLICY open ON claims USING (true)": "policies",
     "ALTER TABLE claims DISABLE TRIGGER only_people_verify": "policies",
+    "DROP TRIGGER close_login ON tokens": "policies",
+    "ALTER TABLE entries ENABLE REPLICA TRIGGER notes_added": "policies",
+    "ALTER TABLE copies DROP CONSTRAINT copies_pkey": "indexes",
+    "ALTER TABLE copies DROP CONSTRAINT copies_workspace_id_fkey": "indexes",
     "DROP INDEX links_in": "indexes",
     "UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'links_out'::regclass": "indexes",
     "INSERT INTO embedding_models (name, dimensions, state) VALUES ('m', 3, 'ready')": "indexes",
@@ -36,6 +46,29 @@ async def test_each_damage_is_found_and_its_cure_mends_it(cluster, new_database)
 
     assert sorted(subject for subject, _ in found) == sorted(DAMAGE.values())
     await as_superuser(cluster, *(fault.cure for _, fault in found), database=name)
+    assert await faults(url) == []
+
+
+async def test_a_lasting_table_with_another_owner_is_named_and_stops_a_backup(
+    cluster, new_database
+):
+    url = await new_database()
+    name = url.partition("?")[0].rpartition("/")[2]
+    connection = await asyncpg.connect(url)
+    tables = await connection.fetch(
+        "SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace "
+        "AND (relkind, relpersistence) = ('r', 'p') AND relname <> 'alembic_version'"
+    )
+    await connection.close()
+    changes = [f"ALTER TABLE {table} OWNER TO postgres" for [table] in tables]
+    await as_superuser(cluster, *changes, database=name)
+
+    with pytest.raises(Conflict, match="another owner"):
+        await saving.save(url, io.BytesIO())
+    cures = [fault.cure for _, fault in await faults(url)]
+
+    assert sorted(cures) == sorted(f"ALTER TABLE {table} OWNER TO oceandb;" for [table] in tables)
+    await as_superuser(cluster, *cures, database=name)
     assert await faults(url) == []
 
 

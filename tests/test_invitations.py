@@ -116,7 +116,8 @@ async def test_a_revoked_user_and_their_invitations_let_nobody_in(served, ada):
     leaver = Caller(ada.api, joined["token"], joined["user"]["id"])
     agent, invited = await leaver.with_token(agent="coder"), await join(leaver, "Outsider")
 
-    assert served.command("user", "revoke", "Leaver").stdout == "Tokens revoked: 2.\n"
+    said = served.command("user", "revoke", "Leaver").stdout
+    assert said.startswith("Tokens revoked: 2.\nNobody else owns team")
 
     assert [await each.code(LIST) for each in (leaver, agent)] == ["UNAUTHENTICATED"] * 2
     assert "revoked" in httpx.post(f"{served.url}/join", json=invited).text

@@ -108,6 +108,8 @@ async def _load(connection: Driver, backup: Backup) -> list[str]:
     await connection.execute(";".join(each["lift"] for each in hindrances))
     await connection.execute(f"TRUNCATE {await _tables(connection)} RESTART IDENTITY")
     made = {table["name"] for table in await connection.fetch(queries.store_tables)}
+    if absent := made - {table.name for table in backup.manifest.tables}:
+        raise BadInput(f"This backup lacks the table {min(absent)}. Take a new one.")
     for table in (table for table in backup.manifest.tables if table.name in made):
         with backup.rows_of(table) as rows:
             status = await connection.copy_to_table(

@@ -9,7 +9,7 @@ import asyncpg
 from graph import migrate
 from graph.backups.archive import MANIFEST, Manifest, Table, member_of
 from graph.database import Row
-from graph.errors import NotFound, Unavailable
+from graph.errors import Conflict, NotFound, Unavailable
 from graph.migrate import Driver
 from graph.queries import queries
 
@@ -22,6 +22,8 @@ async def save(url: str, file: IO[bytes]) -> Manifest:
         revision = await migrate.revision_of(connection)
         if revision is None:
             raise NotFound("This database holds no OceanDB store. Check OCEANDB_DATABASE_URL.")
+        if table := await connection.fetchrow(queries.disowned_tables):
+            raise Conflict(f"{table['problem']} So that it is saved too, run: {table['cure']}")
         async with connection.transaction(isolation="repeatable_read", readonly=True):
             return await _write(connection, revision, file)
     except (asyncpg.PostgresError, asyncpg.InterfaceError) as error:

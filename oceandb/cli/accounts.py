@@ -137,10 +137,16 @@ def revoke_user(name: Annotated[str, typer.Argument(help="The user's name.")]) -
     from oceandb import administration
     from oceandb.settings import load_settings
 
-    ended = administration.administer(
-        load_settings(), lambda db: administration.revoke_user(db, name)
-    )
-    typer.echo(f"Tokens revoked: {ended:,}.")
+    settings = load_settings()
+    administration.require_administrator(settings)
+    administration.require_store(settings)
+    ended = administration.administer(settings, lambda db: administration.revoke_user(db, name))
+    typer.echo(f"Tokens revoked: {ended['tokens']:,}.")
+    if ended["ownerless"]:
+        typer.echo(
+            f"Nobody else owns {', '.join(ended['ownerless'])}. To hand that over, make them a "
+            "token, run `oceandb member add --role owner` with it, and revoke again."
+        )
 
 
 @user.command("show")

@@ -1,6 +1,5 @@
 """Commands that take the store out, bring it back and examine it."""
 
-import signal
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oceandb.cli.output import AsJson, printable, report
+from oceandb.signals import on_stop_signal
 
 if TYPE_CHECKING:
     from graph.backups.archive import Manifest
@@ -43,7 +43,7 @@ def restore(
 
 
 def _clean_up_when_terminated() -> None:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    on_stop_signal(lambda number: sys.exit(128 + number))
 
 
 def _contents(manifest: "Manifest") -> str:
@@ -81,6 +81,7 @@ def doctor(as_json: AsJson = False) -> None:
     from oceandb.doctor import examine
     from oceandb.settings import load_settings
 
+    _clean_up_when_terminated()
     checks = examine(load_settings())
     lines = []
     for check in checks:

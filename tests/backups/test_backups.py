@@ -246,3 +246,18 @@ async def test_backup_and_doctor_leave_a_stopped_store_at_its_revision(tmp_path)
         command("backup", tmp_path / "newer.zip")
     with archive.opened(tmp_path / "newer.zip") as backup:
         assert backup.manifest.revision == "9999"
+
+
+async def test_a_backup_without_the_url_takes_what_is_served_and_never_loses_one(
+    new_database, tmp_path
+):
+    file, url = tmp_path / "nightly.zip", await new_database()
+    with command_on(tmp_path / "home", worker=False, database_url=url) as command:
+        command.query('mutation { addEntry(input: {content: "Kept."}) { id } }')
+        command("backup", file, database_url="")
+        assert (
+            "is empty"
+            in command("backup", file, database_url=await new_database(), status=1).stderr
+        )
+    with archive.opened(file) as backup:
+        assert backup.manifest.rows("entries") == 1
