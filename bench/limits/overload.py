@@ -25,9 +25,10 @@ def floods() -> Iterator[tuple[str, Callable[[Site], str]]]:
     for path, body in (("/graphql", encoded(_SMALL)), ("/mcp", tool_call("graphql", query=_SMALL))):
         yield f"small queries, {path}", partial(_flood, partial(_requests, path, body), 2000)
         large = partial(_requests, path, body.ljust(_LARGE_BYTES))
-        yield f"bodies of 16 MiB, {path}", partial(_flood, large, 40)
+        # Fewer do not always fill the token's share, so their peak would be no baseline.
+        yield f"bodies of 16 MiB, {path}", partial(_flood, large, 160)
     yield "unread responses of 16 MiB", partial(_flood, _deaf_requests, 40)
-    yield "unread socket messages of 16 MiB", partial(_flood, _deaf_sockets, 25)
+    yield "unread socket messages of 16 MiB", partial(_flood, _deaf_sockets, 24)
 
 
 def _flood(wave: _Wave, clients: int, site: Site) -> str:
@@ -83,10 +84,11 @@ async def _deaf_sockets(site: Site, neighbour: Site, clients: int) -> Counter[st
         for socket in sockets:
             socket.transport.pause_reading()
             await socket.send(subscribe(1, document))
-        # Sockets take turns in order, so the neighbour's answer comes once all have had theirs.
-        async with signed_in(neighbour) as last:
-            await last.send(subscribe(1, "{ viewer { agent } }"))
-            require('"next"' in str(await last.recv()), "Another user was not served.")
+        # One user's sockets take turns in order, so the second answer comes once all had theirs.
+        for asker in (neighbour, site):
+            async with signed_in(asker) as last:
+                await last.send(subscribe(1, "{ viewer { agent } }"))
+                require('"next"' in str(await last.recv()), "A small query was not served.")
         outcomes = Counter[str]()
         for socket in sockets:
             socket.transport.resume_reading()
