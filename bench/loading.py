@@ -60,7 +60,7 @@ def cluster(folder: Path, options: Mapping[str, str] | None = None) -> Iterator[
 
 
 @asynccontextmanager
-async def in_bulk(url: str) -> AsyncIterator[tuple[Database, "asyncpg.Connection[Any]"]]:
+async def in_bulk(url: str) -> AsyncIterator[tuple[Database, asyncpg.Connection[Any]]]:
     """Migrates an empty database, and leaves its indexes and foreign keys until it is filled."""
     await migrate.upgrade(url)
     database = await Database.connect(url, Limits(statement_seconds=3600), pool_size=1)
@@ -87,7 +87,7 @@ async def add_member(db: Session, name: str) -> tuple[str, Member]:
 
 
 async def copy(
-    connection: "asyncpg.Connection[Any]", tables: Mapping[str, Sequence[Mapping[str, Any]]]
+    connection: asyncpg.Connection[Any], tables: Mapping[str, Sequence[Mapping[str, Any]]]
 ) -> None:
     for table, rows in tables.items():
         if rows:

@@ -23,11 +23,11 @@ class Timing:
     median_ms: float
 
     @classmethod
-    def of(cls, latencies: list[float], seconds: float) -> "Timing":
+    def of(cls, latencies: list[float], seconds: float) -> Timing:
         return cls(len(latencies) / seconds, statistics.median(latencies) * 1000)
 
     @classmethod
-    def median(cls, repeats: list["Timing"]) -> "Timing":
+    def median(cls, repeats: list[Timing]) -> Timing:
         return cls(
             statistics.median(timing.per_second for timing in repeats),
             statistics.median(timing.median_ms for timing in repeats),
@@ -52,7 +52,7 @@ class Connection:
         self.sent_at = 0.0
         self._received = b""
 
-    def __enter__(self) -> "Connection":
+    def __enter__(self) -> Connection:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import asyncpg
 from pgvector.asyncpg import register_vector
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from graph.embeddings.embedder import Embedder
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
 _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED;"
@@ -76,7 +75,7 @@ def on_duplicate(error: errors.OceanError) -> Iterator[None]:
 
 
 class Database:
-    def __init__(self, pool: "asyncpg.Pool[Any]", limits: Limits, pooled: bool) -> None:
+    def __init__(self, pool: asyncpg.Pool[Any], limits: Limits, pooled: bool) -> None:
         self.pool = pool
         self.limits = limits
         self.turns = Turns(pool.get_max_size(), limits.queue_seconds)
@@ -112,7 +111,7 @@ class Database:
             raise _explained(error) from error
         return cls(pool, limits, pooled)
 
-    def session(self, token: str) -> "Session":
+    def session(self, token: str) -> Session:
         """A secret may be followed by `~ID` for each workspace that is to be left out."""
         narrowed = "~" in token and _NARROWED.fullmatch(token)
         secret, *left_out = token.split("~") if narrowed else (token,)
@@ -122,7 +121,7 @@ class Database:
         return Session(self, f"SELECT sign_in('{hashed}', {self._timeout_ms}{ids})", hashed)
 
     @asynccontextmanager
-    async def admin(self) -> AsyncIterator["Session"]:
+    async def admin(self) -> AsyncIterator[Session]:
         """One transaction with the database owner's rights, outside the policies."""
         async with Session(self, "") as session, session.transaction():
             yield session
@@ -236,7 +235,7 @@ class Session:
     async def execute(self, query: str, *args: object) -> None:
         await self.fetch(query, *args)
 
-    async def write(self, change: Callable[[], Awaitable[T]]) -> T:
+    async def write[T](self, change: Callable[[], Awaitable[T]]) -> T:
         """Runs `change` in a transaction of its own, and returns once that has committed."""
         attempt = 1
         while True:

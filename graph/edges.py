@@ -24,7 +24,7 @@ class Direction(StrEnum):
     BOTH = "both"
 
     @property
-    def reverse(self) -> "Direction":
+    def reverse(self) -> Direction:
         return {"out": Direction.IN, "in": Direction.OUT}.get(self, self)
 
 

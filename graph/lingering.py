@@ -17,7 +17,7 @@ WAIT_SECONDS = 30
 
 
 class Lingering:
-    def __init__(self, pool: "asyncpg.Pool[Any]", pooled: bool) -> None:
+    def __init__(self, pool: asyncpg.Pool[Any], pooled: bool) -> None:
         self._pool, self._pooled = pool, pooled
         self._waiting = 0
         self._left: deque[tuple[float, Any]] = deque()

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import asyncpg
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 OLDEST_POSTGRES = 16
 CONNECT_SECONDS = 10
 
-Driver: TypeAlias = "asyncpg.Connection[Any]"
+type Driver = asyncpg.Connection[Any]
 # Applies the missing revisions up to the one named, or "head".
 UpgradeTo = Callable[[str], Awaitable[None]]
 
@@ -47,7 +47,7 @@ async def connect(url: str) -> Driver:
             f"Cannot connect to PostgreSQL: {str(error) or 'no answer'}. "
             "Check that it is running, and check OCEANDB_DATABASE_URL."
         ) from error
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         # The parser's own message may quote a part of the password.
         raise Unavailable(
             "OCEANDB_DATABASE_URL is malformed. Write it as postgresql://user:password@host/name, "
@@ -125,7 +125,7 @@ async def transaction(url: str) -> AsyncIterator[tuple[Driver, UpgradeTo]]:
     from sqlalchemy.exc import DBAPIError
     from sqlalchemy.ext.asyncio import create_async_engine
 
-    def run_alembic(connection: "Connection", revision: str) -> None:
+    def run_alembic(connection: Connection, revision: str) -> None:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(data_folder("migrations")).replace("%", "%%"))
         command.upgrade(config, revision)

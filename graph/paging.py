@@ -55,7 +55,7 @@ def start(db: Session, first: int, after: str | None, beginning: tuple[Any, ...]
     try:
         values = orjson.loads(base64.urlsafe_b64decode(after))
         return [_read(value, like) for value, like in zip(values, beginning, strict=True)]
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         raise BadInput(
             "This is not a cursor of this list. Pass its `pageInfo.endCursor`.", field="after"
         ) from None

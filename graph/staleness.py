@@ -151,7 +151,7 @@ class _Region:
         self._from_outside: set[tuple[str, str, str]] | None = None
 
     @classmethod
-    async def below(cls, db: Session, workspace_id: str, roots: Collection[str]) -> "_Region":
+    async def below(cls, db: Session, workspace_id: str, roots: Collection[str]) -> _Region:
         region = cls(db, workspace_id, roots)
         for row in await db.fetch(queries.derivations_below, workspace_id, list(roots)):
             region.sources.setdefault(row["node_id"], []).append(row["source_id"])

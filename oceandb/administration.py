@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequen
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from graph import accounts, migrate, tokens
 from graph.database import Database, Row, Session
@@ -18,8 +17,6 @@ from oceandb.files import write_private
 from oceandb.home import Home, RunningServer
 from oceandb.settings import Settings
 from oceandb.workspaces import pick_workspace
-
-T = TypeVar("T")
 
 
 def require_administrator(settings: Settings) -> None:
@@ -59,7 +56,7 @@ def require_store(settings: Settings) -> Home:
     return home
 
 
-def administer(settings: Settings, work: Callable[[Session], Awaitable[T]]) -> T:
+def administer[T](settings: Settings, work: Callable[[Session], Awaitable[T]]) -> T:
     """Run `work` in one transaction. An embedded database is started if need be."""
     require_administrator(settings)
 
@@ -127,5 +124,5 @@ async def _opened(url: str) -> AsyncIterator[Database]:
 def _login_name() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except KeyError, OSError:
         return "owner"

@@ -16,7 +16,7 @@ async def connect(settings: Settings, database_url: str, pool_size: int) -> Data
     except (Unavailable, asyncpg.PostgresError) as error:
         cause = error.__cause__ or error
         raise StartupError(f"Cannot connect to OCEANDB_POOLER_URL: {cause}") from error
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         # The parser's own message may quote a part of the password.
         raise StartupError("OCEANDB_POOLER_URL is malformed.") from None
 

@@ -21,7 +21,7 @@ def repository_of(folder: str | None, remote: str | None = None) -> str | None:
         if git is None:
             return folder
         remotes = dict(_REMOTE.findall((git / "config").read_text(errors="replace")))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return folder
     url = remotes.get("origin") or next(iter(remotes.values()), "")
     return _address(url) or str(git.parent if git.name == ".git" else git)
@@ -31,7 +31,7 @@ def main_worktree(folder: Path) -> Path | None:
     """The checkout that holds the repository of this folder, which may be a linked worktree."""
     try:
         git = _git_folder(folder)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return git and git.parent
 

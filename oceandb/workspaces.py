@@ -15,7 +15,7 @@ def workspace_id(client: Client, wanted: str) -> str:
     return pick_workspace(viewer["workspaces"], wanted)
 
 
-def pick_workspace(workspaces: "Sequence[Row]", wanted: str) -> str:
+def pick_workspace(workspaces: Sequence[Row], wanted: str) -> str:
     """The id of the workspace whose slug or id is `wanted`."""
     matches: list[str] = [each["id"] for each in workspaces if wanted in (each["slug"], each["id"])]
     if len(matches) > 1:

@@ -1,13 +1,9 @@
 """Relay connections over the domain's slices."""
 
-from typing import Generic, TypeVar
-
 import strawberry
 
 from graph import paging
 from resolvers.execution import column, computed, relation
-
-Item = TypeVar("Item")
 
 
 def _cursor_at(page: paging.Slice, place: int) -> str | None:
@@ -27,7 +23,7 @@ class PageInfo:
 
 
 @strawberry.type(description="An item of a list, with its cursor.")
-class Edge(Generic[Item]):
+class Edge[Item]:
     cursor: str = computed(
         lambda edge: paging.cursor(edge["node"], edge["order"]),
         description="Pass this as `after` to go on from here.",
@@ -46,7 +42,7 @@ class Paged:
 
 
 @strawberry.type(description="One page of a list. Writes between two pages shift nothing.")
-class Connection(Paged, Generic[Item]):
+class Connection[Item](Paged):
     nodes: list[Item] = column("rows", description="The items of this page.")
     edges: list[Edge[Item]] = computed(
         lambda page: [{"node": row, "order": page["order"]} for row in page["rows"]],

@@ -1,5 +1,7 @@
 """Entries."""
 
+from __future__ import annotations
+
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,7 +58,7 @@ class Entry(Node):
         key="project_id", source=NODE, load=projects.by_ids, description="What it belongs to."
     )
     tags: list[Tag] = relation(key=NODE_KEY, load=tags.of_nodes, description="Its tags, by name.")
-    run: Annotated["Run", strawberry.lazy("resolvers.runs")] | None = relation(
+    run: Annotated[Run, strawberry.lazy("resolvers.runs")] | None = relation(
         key="run_id", source=_EVENT, load=nodes.by_ids, description="The run it is an event of."
     )
     role: EventRole | None = column(source=_EVENT, description="For an event: who it came from.")

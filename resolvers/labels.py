@@ -1,5 +1,7 @@
 """Projects and tags."""
 
+from __future__ import annotations
+
 from typing import Annotated
 
 import strawberry
@@ -54,7 +56,7 @@ class Tag:
     name: str = column(description="As first written. Unique in its workspace, ignoring case.")
     color: str | None = column(source=_TAG, description="A colour for frontends to show it in.")
     status: TagStatus = column(source=_TAG, description="Active, archived or merged.")
-    merged_into: "Tag | None" = relation(
+    merged_into: Tag | None = relation(
         key="merged_into", source=_TAG, load=tags.by_ids, description="The tag that replaced it."
     )
     workspace: Workspace = relation(

@@ -1,5 +1,7 @@
 """Pages, as they are read."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
@@ -56,7 +58,7 @@ class Wikilink:
     embed: bool = column(description="Whether it starts with `!`.")
     start: int = column(description="Where it starts in `content`, in Unicode code points.")
     end: int = column(description="Where it ends, exclusive.")
-    page: "Page | None" = column(description="Where it leads; null for an attachment.")
+    page: Page | None = column(description="Where it leads; null for an attachment.")
 
 
 async def _revisions(
@@ -104,7 +106,7 @@ class Page(Node):
     revision: PageRevision | None = relation(
         key=NODE_KEY, load=_revision, description="One version, such as a `quoteSpan` names."
     )
-    merged_into: "Page | None" = relation(
+    merged_into: Page | None = relation(
         key="merged_into",
         source=_PAGE,
         load=reading.by_ids,

@@ -80,7 +80,7 @@ class Mutation(
     pass
 
 
-def build_schema(executor_class: "type[Executor[Any]] | None" = None) -> strawberry.Schema:
+def build_schema(executor_class: type[Executor[Any]] | None = None) -> strawberry.Schema:
     node_types = [
         Entry,
         Insight,

@@ -1,6 +1,7 @@
+from compression import zstd
+
 import pytest
 
-from oceandb.importers.transcripts.records import zstd
 from tests.transcripts import TIME, codex_message, codex_turn, envelope, imported, write
 
 

@@ -149,7 +149,7 @@ async def run_as(world, caller, statement, *args):
     async with world.database.session(caller.token) as db:
         try:
             return await db.write(lambda: db.fetch(statement, *args))
-        except (asyncpg.InsufficientPrivilegeError, asyncpg.GeneratedAlwaysError):
+        except asyncpg.InsufficientPrivilegeError, asyncpg.GeneratedAlwaysError:
             return None
 
 

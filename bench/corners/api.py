@@ -3,8 +3,8 @@
 import random
 import re
 import secrets
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Sequence
+from itertools import batched, count
 from typing import Any
 
 from graphql import build_client_schema, get_introspection_query
@@ -61,7 +61,7 @@ class Api:
 
     def entries(self, number: int, **fields: object) -> list[str]:
         drafts = [{"content": _SAID, **fields}] * number
-        added = (self.call("addEntries { id }", inputs=batch) for batch in _batches(drafts))
+        added = (self.call("addEntries { id }", inputs=batch) for batch in batched(drafts, _BATCH))
         return [entry["id"] for batch in added for entry in batch]
 
     def project(self, slug: str) -> str:
@@ -70,10 +70,6 @@ class Api:
 
     def page(self, slug: str) -> str:
         return str(self.call("page { id }", slug=slug)["id"])
-
-
-def _batches(items: Sequence[Any]) -> Iterator[Sequence[Any]]:
-    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
 
 
 def measure(rig: Rig) -> None:
@@ -255,7 +251,7 @@ def _claims(api: Api) -> None:
     content, remember = f"Release {next(api.fresh)} ships.", "remember { id }"
     last, *sources = api.entries(1 + 500 * api.scale)
     api.time(remember, "with 100× quotes", input=citing(sources[: 100 * api.scale]))
-    for batch in _batches(sources[100 * api.scale :]):
+    for batch in batched(sources[100 * api.scale :], _BATCH):
         api.call(remember, input=citing(batch))
     memory = api.time(remember, "one more claim after 500×", input=citing([last]))["id"]
     api.time(f"node {{ ... on Memory {_MEMORY} }}", "that memory", id=memory)
@@ -287,7 +283,7 @@ def _belief(api: Api) -> None:
             {"sourceId": ids[n], "rel": "DERIVED_FROM", "targetId": ids[parent(n)]}
             for n in range(1, len(ids))
         ]
-        *earlier, last = _batches(links)
+        *earlier, last = batched(links, _BATCH)
         for batch in earlier:
             api.call("addLinks { id }", inputs=batch)
         remark = f"a {shape} of 1,000× dependents"

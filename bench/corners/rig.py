@@ -9,12 +9,11 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from oceandb.home import Home
 from oceandb.settings import Settings
 
-T = TypeVar("T")
 PROGRAM = str(Path(sys.executable).with_name("oceandb"))
 
 
@@ -44,7 +43,7 @@ class Rig:
         self.costs[name] = cost
         print(f"{self.scale}× {cost.seconds * 1000:10.1f} ms  {name}", file=sys.stderr)
 
-    def time(self, name: str, work: Callable[[], T], times: int = 1) -> T:
+    def time[T](self, name: str, work: Callable[[], T], times: int = 1) -> T:
         """Notes the median of all the times under this name, and gives the last result."""
         spans = self._spans.setdefault(name, [])
         for _ in range(times):

@@ -11,19 +11,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from oceandb.home import Home
 from oceandb.settings import Settings
-
-T = TypeVar("T")
 
 VICTIMS = ("server", "worker", "postmaster", "backend")
 _PATIENCE_SECONDS = 300
 _LEASE_SECONDS = 2
 
 
-def wait_until(condition: Callable[[], T | None], what: str, log: Path) -> T:
+def wait_until[T](condition: Callable[[], T | None], what: str, log: Path) -> T:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not (value := condition()):
         if time.monotonic() > deadline:

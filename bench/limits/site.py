@@ -81,7 +81,7 @@ class Site:
             raise Refused((done.stderr + done.stdout).decode()[:2000])
         return done.stdout.decode()
 
-    def as_new_user(self) -> "Site":
+    def as_new_user(self) -> Site:
         team = self.ask('mutation { createWorkspace(name: "Door") { id } }')["id"]
         secret = self.ask(f'mutation {{ invite(workspaceId: "{team}") {{ secret }} }}')["secret"]
         joined = self.post(json.dumps({"invitation": secret, "name": team}).encode(), "/join")

@@ -153,7 +153,7 @@ async def _fill(url: str, conversations: Sequence[Conversation], size: int) -> L
 
 async def _add_workspace(
     database: Database,
-    connection: "asyncpg.Connection[Any]",
+    connection: asyncpg.Connection[Any],
     turns: Sequence[str],
     anchors: Vectors,
     size: int,

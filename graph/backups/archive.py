@@ -59,5 +59,5 @@ def opened(path: Path) -> Iterator[Backup]:
             if not all(member_of(table.name) in members for table in manifest.tables):
                 raise refusal
             yield Backup(archive, manifest)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValidationError):
+    except zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValidationError:
         raise refusal from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from itertools import batched
 
 from graph import entries, nodes
 from graph.copying.plan import Plan
@@ -10,7 +10,6 @@ from graph.database import Row, Session
 from graph.entries import EntryDraft
 from graph.queries import queries
 
-T = TypeVar("T")
 # Few enough that their texts fit in memory.
 BATCH = 200
 
@@ -26,9 +25,8 @@ class Twins:
     def batch_size(self) -> int:
         return min(BATCH, self.db.limits.batch)
 
-    def batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
-        size = self.batch_size
-        return (items[start : start + size] for start in range(0, len(items), size))
+    def batches[T](self, items: Sequence[T]) -> Iterator[Sequence[T]]:
+        return batched(items, self.batch_size)
 
     def project(self, project_id: str | None) -> str | None:
         """None for a project that is not part of this copy."""

@@ -35,7 +35,7 @@ class Embedder:
         self._url, self._api_key, self._threads = url, api_key, threads
         self._loaded: dict[tuple[str, str | None], LoadedModel] = {}
 
-    def load(self, models: Sequence[Model]) -> list["LoadedModel"]:
+    def load(self, models: Sequence[Model]) -> list[LoadedModel]:
         """Given all the models in use, in order. It lets go of any other."""
         keyed_url = self._url or next((model.url for model in models), None)
         self._loaded = {

@@ -87,7 +87,8 @@ class LocalModel:
             return output
         if self._pools_first_token:
             return output[:, 0]
-        return (mask[:, None].astype(np.float32) @ output)[:, 0]
+        sums: NDArray[np.float32] = mask[:, None].astype(np.float32) @ output
+        return sums[:, 0]
 
 
 def _windows(ids: list[int]) -> list[list[int]]:

@@ -79,7 +79,7 @@ class LanguageModel:
 
     async def _read(
         self,
-        client: "AsyncOpenAI",
+        client: AsyncOpenAI,
         pieces: Sequence[prompt.Piece],
         before: Sequence[prompt.Piece],
         size: int,
@@ -94,7 +94,7 @@ class LanguageModel:
                 found.append(await self._read(client, part.pieces, part.before, size // 2))
         return merge(found)
 
-    async def _ask(self, client: "AsyncOpenAI", part: prompt.Part) -> prompt.Answer:
+    async def _ask(self, client: AsyncOpenAI, part: prompt.Part) -> prompt.Answer:
         import openai
 
         try:
@@ -132,7 +132,7 @@ class LanguageModel:
                 " Use a model and endpoint that support structured output."
             ) from None
 
-    def _connection_failure(self, error: "APIConnectionError") -> OceanError:
+    def _connection_failure(self, error: APIConnectionError) -> OceanError:
         import httpx2
 
         if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
@@ -143,7 +143,7 @@ class LanguageModel:
             )
         return ModelFailed(f"The connection to {self.model} broke. Check its URL and its log.")
 
-    def _status_failure(self, error: "APIStatusError") -> ModelFailed:
+    def _status_failure(self, error: APIStatusError) -> ModelFailed:
         status = error.status_code
         if status == 429:
             wait = error.response.headers.get("retry-after", "")

@@ -72,7 +72,7 @@ def _mapping(source: str) -> dict[str, Any]:
             if isinstance(event, yaml.NodeEvent):
                 value = _value(event, events, 0)
                 return value if isinstance(value, dict) else {}
-    except (yaml.YAMLError, UnicodeError):
+    except yaml.YAMLError, UnicodeError:
         pass
     return {}
 

@@ -38,7 +38,7 @@ class Matches:
     def best(self, most: int) -> list[str]:
         return sorted(self.strength, key=self.strength.__getitem__, reverse=True)[:most]
 
-    def include(self, other: "Matches", share: float) -> None:
+    def include(self, other: Matches, share: float) -> None:
         for node_id, strength in other.strength.items():
             self.strength[node_id] = max(self.strength.get(node_id, 0), share * strength)
         self.workspace |= other.workspace

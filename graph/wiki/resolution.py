@@ -32,7 +32,7 @@ class Question(NamedTuple):
     wiki: bool
 
     @classmethod
-    def of(cls, page: Page, reference: Reference) -> "Question":
+    def of(cls, page: Page, reference: Reference) -> Question:
         return cls(page.scope, page.folder, reference.target, reference.wiki)
 
     def keys(self) -> list[tuple[str, int]]:

@@ -22,7 +22,7 @@ class _Value:
     # Of a member or an element: where it begins, with any key, and the comma after it.
     lead: int = 0
     comma: int | None = None
-    children: dict[str | int, "_Value"] = field(default_factory=dict)
+    children: dict[str | int, _Value] = field(default_factory=dict)
 
 
 class JsonText:

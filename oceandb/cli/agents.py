@@ -122,7 +122,7 @@ def unbind(
     typer.echo(f"{folder} is no longer bound or excluded.")
 
 
-def _settings(url: str | None, *, needs_token: bool) -> "Settings":
+def _settings(url: str | None, *, needs_token: bool) -> Settings:
     from pydantic import HttpUrl, ValidationError
 
     from oceandb.access import server_of
@@ -142,7 +142,7 @@ def _settings(url: str | None, *, needs_token: bool) -> "Settings":
     return settings
 
 
-def _agreed(changes: list["Change"], dry_run: bool, yes: bool) -> bool:
+def _agreed(changes: list[Change], dry_run: bool, yes: bool) -> bool:
     real = [change for change in changes if change.new != change.old]
     for change in real:
         typer.echo(f"\n{'Create' if change.old is None else 'In'} {change.path}:\n{change.shown}")
@@ -159,7 +159,7 @@ def _warn(warnings: list[str]) -> None:
         typer.echo(f"Warning: {warning}", err=True)
 
 
-def _described(rule: "Rule") -> str:
+def _described(rule: Rule) -> str:
     recorded = "not recorded" if rule.excluded else "recorded"
     if not rule.binding:
         return f"{rule.folder}: {recorded}"

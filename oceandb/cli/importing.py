@@ -49,7 +49,7 @@ def import_(
         status.update(Text(message))
         status.start()
 
-    def show(reports: Sequence["Report"]) -> None:
+    def show(reports: Sequence[Report]) -> None:
         status.stop()
         (_print_json if as_json else print_reports)(reports)
 
@@ -68,7 +68,7 @@ def import_(
         raise typer.Exit(1)
 
 
-def print_reports(reports: Sequence["Report"]) -> None:
+def print_reports(reports: Sequence[Report]) -> None:
     for report in reports:
         for kind, remarks in (("Warning", report.warnings), ("Error", report.problems)):
             for remark in remarks:
@@ -77,7 +77,7 @@ def print_reports(reports: Sequence["Report"]) -> None:
             typer.echo(_tame(f"{report.path} ({report.format}): {counts}"))
 
 
-def _print_json(reports: Sequence["Report"]) -> None:
+def _print_json(reports: Sequence[Report]) -> None:
     for report in reports:
         typer.echo(json.dumps(asdict(report) | {"counts": report.counts}))
 

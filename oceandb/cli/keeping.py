@@ -46,7 +46,7 @@ def _clean_up_when_terminated() -> None:
     on_stop_signal(lambda number: sys.exit(128 + number))
 
 
-def _contents(manifest: "Manifest") -> str:
+def _contents(manifest: Manifest) -> str:
     counts = (f"{name}: {manifest.rows(name):,}" for name in ("users", "nodes", "links"))
     return f"the store ({', '.join(counts)})"
 

@@ -30,7 +30,7 @@ Project = Annotated[
 ]
 
 
-def _here(work: "Callable[[Place], Awaitable[Json]]") -> Json:
+def _here(work: Callable[[Place], Awaitable[Json]]) -> Json:
     import asyncio
 
     from oceandb.access import connect_in

@@ -30,7 +30,7 @@ Name = Annotated[str, typer.Argument(help="Its name for people.")]
 User = Annotated[str, typer.Argument(help="The user's id or name.")]
 
 
-def connected() -> "Client":
+def connected() -> Client:
     from oceandb.client import connect
     from oceandb.settings import load_settings
 
@@ -111,7 +111,7 @@ def remove_member(workspace: Workspace, user: User, as_json: AsJson = False) -> 
     report(membership, [f"{user} is no longer in {workspace}."], as_json)
 
 
-def _with_members(client: "Client", wanted: str) -> Json:
+def _with_members(client: Client, wanted: str) -> Json:
     from oceandb.workspaces import pick_workspace
 
     found: list[Json] = client.execute(_MEMBERS)["viewer"]["workspaces"]
@@ -119,7 +119,7 @@ def _with_members(client: "Client", wanted: str) -> Json:
     return next(each for each in found if each["id"] == picked)
 
 
-def _membership(client: "Client", workspace: str, user: str) -> Json:
+def _membership(client: Client, workspace: str, user: str) -> Json:
     found = _with_members(client, workspace)
     named = {m["user"]["name"].lower(): m["user"]["id"] for m in found["members"]}
     user_id = named.get(user.lower()) or (user if user.startswith("u_") else _user_id(user))

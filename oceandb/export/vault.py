@@ -26,7 +26,7 @@ _FOLDERS = {"Memory": "Memories", "Entry": "Entries", "Insight": "Insights", "Ru
 
 
 @contextmanager
-def new_vault(folder: Path) -> Iterator["Vault"]:
+def new_vault(folder: Path) -> Iterator[Vault]:
     """Written in a hidden folder and moved up at the end, so that no part passes for the whole."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Conflict(f"{folder} is not an empty folder. Export to a new one.")
@@ -85,7 +85,7 @@ class Vault:
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.touch(exist_ok=False)
-        except (FileExistsError, NotADirectoryError):
+        except FileExistsError, NotADirectoryError:
             return False
         return True
 

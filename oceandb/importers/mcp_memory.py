@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from graph.checks import NAME_CHARACTERS, NOTE_CHARACTERS, TITLE_CHARACTERS
 from graph.event_text import storable
@@ -27,8 +27,6 @@ _HOME = "{ viewer { personalWorkspace { id } workspaces { id } } }"
 _PAGES_AT_ONCE = 25
 _ROWS_AT_ONCE = 200
 _SAMPLED_RECORDS = 5
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -117,7 +115,7 @@ def _default_workspace(client: Client) -> str:
 def _send(client: Client, graph: _Graph, workspace_id: str) -> None:
     pages = _pages(client, graph.types, workspace_id)
     observations = [(name, text) for name, text in graph.observations if name in pages]
-    for offered in _batches(observations, _ROWS_AT_ONCE):
+    for offered in batched(observations, _ROWS_AT_ONCE):
         keyed = {f"mcp-memory:{digest(name, text)}": (name, text) for name, text in offered}
         for key in client.execute(_ERASED, {"w": workspace_id, "keys": [*keyed]})["erased"]:
             del keyed[key]
@@ -147,7 +145,7 @@ def _send(client: Client, graph: _Graph, workspace_id: str) -> None:
         for (source, target), wordings in graph.relations.items()
         if source in pages and target in pages and pages[source] != pages[target]
     ]
-    for some in _batches(links, _ROWS_AT_ONCE):
+    for some in batched(links, _ROWS_AT_ONCE):
         client.execute(_ADD_LINKS, {"inputs": some})
 
 
@@ -160,7 +158,7 @@ def _pages(client: Client, types: dict[str, str], workspace_id: str) -> dict[str
         names[f"{slug[:100]}-{digest(name)[:8]}" if slug in names else slug] = name
 
     pages = {}
-    for slugs in _batches(list(names), _PAGES_AT_ONCE):
+    for slugs in batched(list(names), _PAGES_AT_ONCE):
         lookup = "page(slug: $%s, workspaceId: $w) { id status }"
         found = _each(client, "query", "$w: ID", lookup, "String!", slugs, {"w": workspace_id})
         erased = client.execute(_ERASED, {"w": workspace_id, "slugs": slugs})["erased"]
@@ -203,7 +201,3 @@ def _each(
     fields = " ".join(f"{name}: {selection % name}" for name in variables)
     document = f"{operation} ({declared} {declarations}) {{ {fields} }}"
     return list(client.execute(document, variables | (shared or {})).values())
-
-
-def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))

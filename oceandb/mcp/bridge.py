@@ -50,7 +50,7 @@ class Bridge:
     def _request_in(self, line: bytes) -> Message | None:
         try:
             message = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             self._print(_failure(None, _PARSE_ERROR, "Send one JSON object on each line."))
             return None
         match message:

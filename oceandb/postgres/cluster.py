@@ -174,7 +174,7 @@ class Cluster:
     def _pid_file_line(self, index: int) -> str | None:
         try:
             return self._pid_file.read_bytes().splitlines()[index].strip().decode()
-        except (FileNotFoundError, IndexError):
+        except FileNotFoundError, IndexError:
             return None
 
     def _failure(self, what: str) -> StartupError:

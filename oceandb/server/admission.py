@@ -41,7 +41,7 @@ class Admission:
         self._shares: dict[bytes, _Share] = {}
         self._refused = 0
 
-    def guard(self, route_name: str, app: ASGIApp) -> "_Guarded":
+    def guard(self, route_name: str, app: ASGIApp) -> _Guarded:
         return _Guarded(self, ROUTES.index(route_name), app)
 
     def sweep(self) -> None:

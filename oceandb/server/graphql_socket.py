@@ -49,7 +49,7 @@ class GraphQLSockets:
     async def accept(self, socket: WebSocket) -> None:
         try:
             await self._serve(socket)
-        except* (WebSocketDisconnect, OSError):
+        except* WebSocketDisconnect, OSError:
             pass
         except* Exception as errors:
             code, reason = _closing(errors.exceptions[0])

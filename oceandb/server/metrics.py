@@ -52,7 +52,7 @@ class Metrics:
         self._mine = self._rows[process]
 
     @classmethod
-    def first_of(cls, processes: int, file: int) -> "Metrics":
+    def first_of(cls, processes: int, file: int) -> Metrics:
         os.ftruncate(file, processes * _WIDTH * 8)
         return cls(file, 0)
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from starlette.types import Receive
 
@@ -11,7 +11,6 @@ from resolvers.execution.context import Context
 from resolvers.execution.errors import Response
 from resolvers.execution.runner import Prepared, Runner
 
-T = TypeVar("T")
 QUICK_SECONDS = 0.05
 
 
@@ -43,7 +42,7 @@ async def execute_or_stop(runner: Runner, context: Context, prepared: Prepared) 
     return await (running if may_stop(prepared) else to_its_end(running))
 
 
-async def to_its_end(work: Coroutine[Any, Any, T]) -> T:
+async def to_its_end[T](work: Coroutine[Any, Any, T]) -> T:
     """If the caller is cancelled, that takes effect once `work` has ended, unless it fails."""
     running = asyncio.create_task(work)
     try:
@@ -56,7 +55,7 @@ async def to_its_end(work: Coroutine[Any, Any, T]) -> T:
         raise
 
 
-async def until_hang_up(receive: Receive, work: Awaitable[T]) -> T:
+async def until_hang_up[T](receive: Receive, work: Awaitable[T]) -> T:
     """Cancels `work` if the client leaves. The request's body has been dealt with."""
     request = asyncio.current_task()
     assert request

@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from strawberry.dataloader import DataLoader
 
-T = TypeVar("T")
 Arguments = dict[str, Any]
 Load = Callable[..., Awaitable[Sequence[Any]]]
 
@@ -24,7 +23,7 @@ class Store(Protocol):
 
     async def authenticate(self) -> object: ...
 
-    async def write(self, change: Callable[[], Awaitable[T]]) -> T: ...
+    async def write[T](self, change: Callable[[], Awaitable[T]]) -> T: ...
 
 
 class Context:
@@ -55,7 +54,7 @@ class Context:
         loaders.append((arguments, loader))
         return loader
 
-    def read(
+    def read[T](
         self, function: Callable[..., Awaitable[T]], /, *keys: Any, **arguments: Any
     ) -> Awaitable[T]:
         """For resolvers. The stock executor cancels those whose result it no longer needs, and a
@@ -68,7 +67,7 @@ class Context:
             reads, self._reads = self._reads, []
             await asyncio.gather(*reads, return_exceptions=True)
 
-    async def write(self, resolve: Callable[..., Awaitable[T]], arguments: Arguments) -> T:
+    async def write[T](self, resolve: Callable[..., Awaitable[T]], arguments: Arguments) -> T:
         async def change() -> T:
             # A write checks the caller before it starts the change.
             self.authenticated = True

@@ -117,7 +117,7 @@ class Levels:
                 loaded.update(dict.fromkeys(wanted, error))
         for keys, then in waiting:
             # A failure in place of a key becomes its value.
-            then(list(map(loaded.get, keys, keys)))
+            then(list(map(loaded.get, keys, keys, strict=True)))
 
     def _fill(self, fields: list[Field], outs: list[Out], rows: Sequence[Any]) -> None:
         for field in fields:
@@ -140,7 +140,7 @@ class Levels:
                     else:
                         self.characters += characters
                         continue
-                except (LookupError, TypeError):
+                except LookupError, TypeError:
                     pass
             self._read(field, outs, rows)
 
@@ -267,7 +267,7 @@ class Levels:
 def _each(function: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
     """`map`, with each exception left in place of its result."""
     try:
-        return list(map(function, *columns))
+        return list(map(function, *columns, strict=True))
     except Exception:
         results = []
         for arguments in zip(*columns, strict=True):

@@ -78,19 +78,19 @@ class Leaf:
 @dataclass(slots=True, eq=False)
 class Items:
     required: bool
-    item: "Shape"
+    item: Shape
 
 
 @dataclass(slots=True, eq=False)
 class Objects:
     required: bool
     # By the name of each type that a row can have.
-    selections: dict[str, "Selection"]
+    selections: dict[str, Selection]
     # None when there is only one.
     resolve_type: Callable[..., Any] | None
     # What every type selects, and what only some do.
-    common: list["Field"]
-    particular: dict[str, list["Field"]]
+    common: list[Field]
+    particular: dict[str, list[Field]]
     # The most characters that the keys of one object take.
     key_characters: int
 

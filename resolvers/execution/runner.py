@@ -5,7 +5,7 @@ import sys
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import strawberry
 from graphql import ExecutionResult, OperationType, default_field_resolver, default_type_resolver
@@ -32,7 +32,6 @@ LONG_DOCUMENT = 10_000
 MANY_VALUES = 10_000
 
 CacheKey = tuple[str, str | None]
-T = TypeVar("T")
 
 
 class WriteRefused(BadInput):
@@ -119,7 +118,7 @@ class Runner:
                     context, coerce_variables, self._schema, operation.definition, given
                 )
             return Prepared(operation, values, *self._plan(key, known, values))
-        except (OceanError, InvalidRequest):
+        except OceanError, InvalidRequest:
             # What is wrong with a request tells of the schema.
             await context.authenticate()
             raise
@@ -204,7 +203,7 @@ class Runner:
         return result
 
 
-async def _aside(context: Context, work: Callable[..., T], *arguments: Any) -> T:
+async def _aside[T](context: Context, work: Callable[..., T], *arguments: Any) -> T:
     """Long work is done only for a known caller, and in a thread, so that other requests go on."""
     await context.authenticate()
     return await asyncio.to_thread(work, *arguments)

@@ -22,7 +22,7 @@ def _parse_time(value: object) -> datetime:
     try:
         moment = datetime.fromisoformat(value.upper() if isinstance(value, str) else "")
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(
             "Write a DateTime in ISO 8601, such as 2026-03-14T09:30:00Z, in the years 1 to 9999."
         ) from None

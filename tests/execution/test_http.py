@@ -87,7 +87,7 @@ async def test_a_bad_body_gets_a_coded_error(client, body, expected):
 
 
 async def test_json_that_is_nested_too_deeply_is_refused(client):
-    # Python 3.14 can parse this, and then it is the limit on variables that refuses it.
+    # Python can parse this, and then it is the limit on variables that refuses it.
     body = ECHO % (b"[" * 4_000 + b"]" * 4_000)
     response = await client.post("/", content=body, headers=POSTED | {"accept": GRAPHQL_JSON})
     assert outcome(response) == (400, "LIMIT_EXCEEDED")

@@ -1,5 +1,7 @@
 """A small schema with every kind of declaration and every way to fail, over a store in memory."""
 
+from __future__ import annotations
+
 import asyncio
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -134,8 +136,8 @@ class Pet:
     mood: Mood | None = column(source=PETS, description="")
     half: float | None = computed(half, description="")
     owner: Owner | None = relation(key="owner", load=load_owners, source=PETS, description="")
-    friends: "Friends" = relation(key="id", load=load_friends, description="")
-    broken: "Pet | None" = relation(key="id", load=load_nothing, description="")
+    friends: Friends = relation(key="id", load=load_friends, description="")
+    broken: Pet | None = relation(key="id", load=load_nothing, description="")
 
     @classmethod
     def resolve_type(cls, row, *_):
@@ -146,7 +148,7 @@ class Pet:
 class Cat(Pet):
     age: int = column(source=PETS, description="")
     tag: str = column("chip", source=PETS, description="")
-    itself: "Cat" = computed(lambda row: row, description="")
+    itself: Cat = computed(lambda row: row, description="")
 
 
 @strawberry.type
@@ -178,7 +180,7 @@ class Note:
     moods: list[Mood] | None = None
     extra: JSON | None = None
     title: strawberry.Maybe[str] = None
-    replies: list["Note"] | None = None
+    replies: list[Note] | None = None
 
 
 def number_of(id):

@@ -185,7 +185,7 @@ def decoded(value: object) -> object:
     if isinstance(value, str) and value.startswith("{"):
         try:
             return json.loads(value)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
     return value
 
@@ -214,7 +214,7 @@ def moment(value: object) -> datetime | None:
     try:
         time = datetime.fromisoformat(string(value))
         return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -5,18 +5,13 @@ import hashlib
 import io
 import json
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
+from compression import zstd
 from pathlib import Path
 from typing import Any, Self
 
 import orjson
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 Record = dict[str, Any]
 
@@ -114,7 +109,7 @@ class Records:
         try:
             while scanner.peek():
                 yield from scanner.items() if scanner.peek() == "[" else scanner.fields()
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             self.complete = False
             self._faults["ends of documents with broken JSON"] += 1
         finally:
@@ -130,7 +125,7 @@ def _parse(line: bytes) -> object:
     try:
         # Harnesses cut output inside a character, which orjson refuses.
         return json.loads(line.decode(errors="replace"), strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

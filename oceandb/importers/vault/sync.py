@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import TypeVar
 
 from graph.errors import BadInput
 from graph.limits import Limits
@@ -14,8 +13,6 @@ from oceandb.client import ApiError
 from oceandb.importers.base import Report, printable
 from oceandb.importers.vault import files, renames
 from oceandb.importers.vault.remote import Note, Remote, Vault
-
-T = TypeVar("T")
 
 _BATCH_NOTES = 200
 _BATCH_CHARACTERS = 500_000
@@ -84,7 +81,7 @@ class Sync:
         path = self.listing.notes.get(posixpath.join(self.root, note.path))
         try:
             return bool(path and text_hash(files.read_note(path, Limits().text_bytes)) == note.hash)
-        except (OSError, BadInput):
+        except OSError, BadInput:
             return False
 
     def _known_notes(self) -> Iterator[tuple[str, Note]]:
@@ -144,7 +141,7 @@ class Sync:
                 batch = paths[start : start + _BATCH_NOTES]
                 self._apply(partial(self.remote.archive, vault_id), batch, str)
 
-    def _apply(
+    def _apply[T](
         self,
         change: Callable[[Sequence[T]], list[dict[str, str]]],
         batch: Sequence[T],

@@ -44,7 +44,7 @@ export async function layOut(picture: Picture, placed: Map<string, Point>, signa
     .force("y", forceY().strength(0.1))
     .stop();
   const moving = bodies.some((body) => body.fx === undefined);
-  for (let tick = 0; moving && tick < ticks && !signal.aborted; ) {
+  for (let tick = 0; moving && tick < ticks && !signal.aborted;) {
     // In slices, so that the page answers clicks while a large graph settles.
     const until = performance.now() + SLICE_MILLISECONDS;
     for (; tick < ticks && performance.now() < until; tick++) {
