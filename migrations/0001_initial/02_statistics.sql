@@ -1,6 +1,7 @@
 -- Autovacuum comes once a minute, and an import can outgrow its plans in a second. So writers
 -- analyse each table that has doubled, until it is large enough for its plans to hold.
-CREATE PROCEDURE refresh_statistics() LANGUAGE plpgsql AS $$
+-- Reading a table's size waits for its lock, and the writer's answer must not wait with it.
+CREATE PROCEDURE refresh_statistics() LANGUAGE plpgsql SET lock_timeout = '50ms' AS $$
 DECLARE
     grown record;
 BEGIN
