@@ -108,10 +108,13 @@ def _weights_in(folder: Path) -> Path | None:
 def from_hub(name: str) -> Path:
     """The model's folder in the hub's cache. Once it is there, the hub is not asked again."""
     import huggingface_hub as hub
+    from huggingface_hub import constants
 
     cached = hub.try_to_load_from_cache(name, _TOKENIZER)
     if isinstance(cached, str) and _weights_in(Path(cached).parent):
         return Path(cached).parent
+    # A mirror may ask for a timeout of years, and the hub's HTTP client overflows at 25 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     folder = Path(hub.hf_hub_download(name, _TOKENIZER)).parent
     offered = hub.list_repo_files(name)
     # The weights come last, since they mark the download as whole.
