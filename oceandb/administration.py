@@ -124,5 +124,5 @@ async def _opened(url: str) -> AsyncIterator[Database]:
 def _login_name() -> str:
     try:
         return getpass.getuser()
-    except KeyError, OSError:
+    except OSError:
         return "owner"

@@ -1,7 +1,7 @@
 """Keeps the links that pages' texts make in step with those texts, and makes stubs."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import batched, pairwise
 from typing import NamedTuple
 
 from graph import checks, links, staleness
@@ -40,9 +40,8 @@ class TextLink(NamedTuple):
 
 
 async def relink(db: Session, workspace_id: str, page_ids: Collection[str]) -> None:
-    ids = sorted(page_ids)
-    for start in range(0, len(ids), BATCH):
-        pages = list((await state.load(db, workspace_id, ids[start : start + BATCH])).values())
+    for some in batched(sorted(page_ids), BATCH):
+        pages = list((await state.load(db, workspace_id, some)).values())
         documents = await state.scan([page.content for page in pages])
         await link(db, workspace_id, list(zip(pages, documents, strict=True)))
 

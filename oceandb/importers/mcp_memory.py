@@ -158,7 +158,7 @@ def _pages(client: Client, types: dict[str, str], workspace_id: str) -> dict[str
         names[f"{slug[:100]}-{digest(name)[:8]}" if slug in names else slug] = name
 
     pages = {}
-    for slugs in batched(list(names), _PAGES_AT_ONCE):
+    for slugs in batched(names, _PAGES_AT_ONCE):
         lookup = "page(slug: $%s, workspaceId: $w) { id status }"
         found = _each(client, "query", "$w: ID", lookup, "String!", slugs, {"w": workspace_id})
         erased = client.execute(_ERASED, {"w": workspace_id, "slugs": slugs})["erased"]

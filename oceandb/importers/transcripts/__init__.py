@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
+from itertools import batched
 from pathlib import Path
 
 from graph.checks import TITLE_CHARACTERS
@@ -159,8 +160,7 @@ def _with_versions(
     client: Client, transcripts: Sequence[Transcript], workspace_id: str | None
 ) -> Iterator[tuple[Transcript, str | None]]:
     """Each transcript, with the version of it that the store last took in."""
-    for start in range(0, len(transcripts), _BOOKMARKS_AT_ONCE):
-        some = transcripts[start : start + _BOOKMARKS_AT_ONCE]
+    for some in batched(transcripts, _BOOKMARKS_AT_ONCE):
         variables = {"sources": [each.source for each in some], "workspace": workspace_id}
         bookmarks = client.execute(_BOOKMARKS, variables)["bookmarks"]
         yield from zip(some, (mark and mark["version"] for mark in bookmarks), strict=True)

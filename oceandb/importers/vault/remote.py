@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any
 
 from oceandb.client import Client
@@ -72,8 +73,8 @@ class Remote:
             variables["after"] = notes[-1]["path"]
 
     def texts(self, page_ids: Sequence[str]) -> Iterator[str]:
-        for start in range(0, len(page_ids), 50):
-            pages = self.client.execute(_TEXTS, {"ids": page_ids[start : start + 50]})["nodes"]
+        for some in batched(page_ids, 50):
+            pages = self.client.execute(_TEXTS, {"ids": some})["nodes"]
             yield from (page["content"] if page else "" for page in pages)
 
     def send(self, vault_id: str, notes: Sequence[dict[str, Any]]) -> list[dict[str, str]]:

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import batched, groupby
 from pathlib import Path
 
 from graph.errors import BadInput
@@ -137,8 +137,7 @@ class Sync:
     def _archive(self, notes: list[Note]) -> None:
         for vault_id, group in groupby(notes, lambda note: note.vault_id):
             paths = [note.path for note in group]
-            for start in range(0, len(paths), _BATCH_NOTES):
-                batch = paths[start : start + _BATCH_NOTES]
+            for batch in batched(paths, _BATCH_NOTES):
                 self._apply(partial(self.remote.archive, vault_id), batch, str)
 
     def _apply[T](
